@@ -1,0 +1,43 @@
+"""The one error that means "the input is wrong", as opposed to "the program is"."""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class InputError(Exception):
+    """A mistake in a call or a file. The message names the file, the cause and the fix."""
+
+
+# What parsers raise on a file that is not what it claims to be. XML's error is a SyntaxError,
+# and psd-tools checks its input with assertions.
+_MALFORMED = (
+    ValueError,
+    TypeError,
+    IndexError,
+    AttributeError,
+    SyntaxError,
+    EOFError,
+    OverflowError,
+    RecursionError,
+    AssertionError,
+    struct.error,
+    zlib.error,
+)
+
+
+@contextmanager
+def reading(source: Path | str) -> Iterator[None]:
+    """Turn a failure to make sense of `source` into an `InputError` that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{source}: can't be read ({error.strerror or error}).") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{source}: is not UTF-8 text. Save it again with UTF-8 encoding.") from error
+    except KeyError as error:
+        raise InputError(f"{source}: {error} is missing. Export the file again.") from error
+    except _MALFORMED as error:
+        raise InputError(f"{source}: {error}") from error

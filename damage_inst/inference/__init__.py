@@ -1,0 +1,1 @@
+"""From a photo to defects: views, tiles, a model behind a protocol, and merging."""

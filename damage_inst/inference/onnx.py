@@ -1,0 +1,52 @@
+"""The predictor for ONNX files, which needs no PyTorch."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from numpy.typing import NDArray
+
+from damage_inst.errors import InputError, reading
+from damage_inst.inference.spec import ModelSpec
+from damage_inst.photos import Pixels
+from damage_inst.progress import usable_cores
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
+
+import onnxruntime
+
+SPEC_KEY = "damage_inst"  # of the file's metadata
+
+
+class OnnxPredictor:
+    def __init__(self, path: Path, device: str = "auto", threads: int | None = None) -> None:
+        has_gpu = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+        if device == "cuda" and not has_gpu:
+            raise InputError("--device cuda: this ONNX Runtime has no CUDA. Install onnxruntime-gpu in its place.")
+        self._providers = ["CUDAExecutionProvider"] * (has_gpu and device != "cpu") + ["CPUExecutionProvider"]
+        with reading(path):
+            # From bytes, so that a model can't name other files as its weights.
+            model = path.read_bytes()
+            self._session = self._open(model, threads=1)
+            metadata = self._session.get_modelmeta().custom_metadata_map
+            if SPEC_KEY not in metadata:
+                raise ValueError("does not say what its classes are. Make it with `damage-inst export`.")
+            self.spec = ModelSpec.from_json(metadata[SPEC_KEY])
+        # A tile a core keeps every core busy, where one tile across cores has them wait for each other.
+        self.concurrency = threads or usable_cores()
+        if not self.spec.tiled and self.concurrency > 1:
+            self._session, self.concurrency = self._open(model, self.concurrency), 1
+
+    def _open(self, model: bytes, threads: int) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4
+        options.enable_mem_pattern = False  # it would keep a plan, and its memory, for each tile shape
+        try:
+            return onnxruntime.InferenceSession(model, options, self._providers)
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise ValueError(f"is not an ONNX model that can run here ({error}).") from error
+
+    def __call__(self, pixels: Pixels) -> Sequence[NDArray]:
+        outputs: list[NDArray] = self._session.run(None, {"pixels": pixels})
+        return outputs
