@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -41,3 +41,10 @@ def reading(source: Path | str) -> Iterator[None]:
         raise InputError(f"{source}: {error} is missing. Export the file again.") from error
     except _MALFORMED as error:
         raise InputError(f"{source}: {error}") from error
+
+
+def raise_all(problems: Sequence[str], shown: int = 10) -> None:
+    """Raise one `InputError` that lists `problems`, if there are any."""
+    if problems:
+        more = [f"… and {len(problems) - shown} more."] if len(problems) > shown else []
+        raise InputError("\n".join([*problems[:shown], *more]))

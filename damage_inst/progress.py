@@ -1,5 +1,6 @@
 """Long loops: showing how far they are, and spreading them over threads."""
 
+import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -48,3 +49,15 @@ def threaded_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     threads = min(usable_cores(), 8)
     with ThreadPoolExecutor(threads) as executor:
         yield from bounded_map(executor, function, items, ahead=2 * threads)
+
+
+class _ConsoleHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        console.print(record.getMessage())  # through rich, so that a progress bar stays below it
+
+
+def log_to_console() -> None:
+    """Show the package's log messages, as the commands do."""
+    logger = logging.getLogger("damage_inst")
+    logger.setLevel(logging.INFO)
+    logger.handlers, logger.propagate = [_ConsoleHandler()], False

@@ -20,12 +20,10 @@ from damage_inst.annotations.split import parse_shares, split_photos
 from damage_inst.annotations.writers import LOSSES, label_names, write_dataset
 from damage_inst.classes import BUILT_IN, CRACK, DamageClass, in_order
 from damage_inst.defect import Box, Defect
-from damage_inst.errors import InputError, reading
+from damage_inst.errors import InputError, raise_all, reading
 from damage_inst.files import claim_folder, is_litter
 from damage_inst.photos import find_photos, photo_size, read_photo, write_image
 from damage_inst.progress import threaded_map, track
-
-_MAX_ERRORS_SHOWN = 10
 
 
 @dataclass
@@ -96,7 +94,7 @@ def convert(
             extracted = pair.photo.is_relative_to(scratch)
             photo = photo_folder / pair.photo.relative_to(scratch / "photos") if extracted else pair.photo
             writers[part].add(photo, *pair.size, (annotation for _, annotation in drawing))
-        _raise_all(errors)
+        raise_all(errors)
 
         named = {context.resolve(name.rpartition("=")[2]) for name in classes}
         kept = in_order((wanted or {*counts, *context.labelled} or named or set(BUILT_IN)) - dropped)
@@ -170,7 +168,7 @@ def _pair_up(found: Labels, extracted: Path, result: Conversion, context: Contex
         elif (other := sheets.setdefault(photo, sheet)) is not sheet:
             raise InputError(f"{photo}: has labels in both {other.source} and {sheet.source}. Keep one.")
     if not sheets:
-        _raise_all([*result.failures[:3], "No labels were paired with a photo. Give the photos' folder as --images."])
+        raise_all([*result.failures[:3], "No labels were paired with a photo. Give the photos' folder as --images."])
 
     labelled_folders = {photo.parent for photo in sheets}
     for photo in (photo for photo in found.photos if photo not in sheets):
@@ -188,7 +186,7 @@ def _pair_up(found: Labels, extracted: Path, result: Conversion, context: Contex
         except InputError as error:
             result.failures.append(str(error))
     if not pairs:
-        _raise_all(result.failures)
+        raise_all(result.failures)
     return pairs
 
 
@@ -205,9 +203,3 @@ def _draw(widen_cracks: int, pair: _Pair) -> list[tuple[DamageClass, dict[str, A
         frame = Box(0, 0, *size)
         defects = [d.widened(widen_cracks).clipped(frame) if d and d.cls == CRACK else d for d in defects]
     return [(defect.cls, to_annotation(defect, *size)) for defect in defects if defect]
-
-
-def _raise_all(errors: Sequence[str]) -> None:
-    if errors:
-        more = [f"… and {len(errors) - _MAX_ERRORS_SHOWN} more."] if len(errors) > _MAX_ERRORS_SHOWN else []
-        raise InputError("\n".join([*errors[:_MAX_ERRORS_SHOWN], *more]))

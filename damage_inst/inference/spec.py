@@ -22,6 +22,10 @@ class ClassRule:
     min_size: int = 0  # longer side of the box, in the pixels that the model saw
     coarse: bool = False  # recognised by its surroundings, so not looked for at full resolution
 
+    def __post_init__(self) -> None:
+        if not 0 < self.threshold < 1:
+            raise ValueError("a threshold must lie between 0 and 1.")
+
 
 @dataclass(frozen=True)
 class ModelSpec:

@@ -1,0 +1,148 @@
+"""Our keys in Detectron2's config, and loading a config without running code from it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import timm
+import torch
+from detectron2.config import CfgNode, get_cfg
+
+from damage_inst.classes import DamageClass, class_named
+from damage_inst.errors import InputError
+from damage_inst.files import find_bundled, read_yaml
+from damage_inst.inference.spec import ClassRule, ModelSpec
+from damage_inst.inference.tiling import STRIDE
+
+
+def add_damage_config(cfg: CfgNode) -> None:
+    # A timm model that takes the place of the architecture's own backbone, and of zoo weights.
+    cfg.MODEL.ENCODER = CfgNode({"NAME": "", "PRETRAINED": True})
+    # Kim & Cho 2.6: each deconvolution doubles the 14×14 mask, so two give 56×56.
+    cfg.MODEL.ROI_MASK_HEAD.NUM_DECONV = 2
+
+    cfg.MODEL.DENSE = CfgNode()
+    cfg.MODEL.DENSE.LOSS = "bce_dice"  # or Hadinata's "generalized_dice" (2.6) and "cross_entropy" (3.2)
+    cfg.MODEL.DENSE.BACKGROUND_WEIGHT = 0.1  # Hadinata 2.6
+    cfg.MODEL.DENSE.DROPOUT = 0.0  # Hadinata 2.3.1: spatial, after every convolution
+    cfg.MODEL.DENSE.L1 = 0.0  # Hadinata 2.3.2: on kernels only
+    cfg.MODEL.DENSE.WIDTH = 1.0  # scales the channels of U-Net and DeepLabV3+
+    cfg.MODEL.DENSE.DECODER_CHANNELS = [24, 48, 64, 128]  # of FastSegmenter, at strides 4 to 32
+
+    cfg.INPUT.SIZE = 1024  # the side of a training sample
+    cfg.INPUT.CROPS = False  # crops of the views that tiling uses, in place of whole photos fitted to SIZE
+    cfg.INPUT.NEAR_DAMAGE = 0.6  # the share of crops that are placed on a defect
+    cfg.INPUT.FLIPS = True  # Kim & Cho 3: left-right and up-down
+    cfg.INPUT.TURNS = True  # by 90°, in both papers
+    cfg.INPUT.MAX_PADDING = 0  # Kim & Cho 3: up to this many black pixels on each side
+    cfg.INPUT.ZOOM = [1.0, 1.0]
+    cfg.INPUT.COLOUR = 0.0  # the strength of changes in light, colour, focus and noise
+    cfg.INPUT.DRAWN_CRACKS = 0.0  # the share of crops that get a generated crack
+    cfg.INPUT.DRAWN_DISTRACTORS = 0.0  # the share that get joints, cables, stains and the like
+    cfg.INPUT.PIECE_SIZE = 128  # Kim & Cho 3: the small boxes of slender classes; 0 keeps them whole
+    cfg.INPUT.PIECE_OVERLAP = 0.25
+
+    cfg.DATASETS.CLASSES = []  # by default, those that occur in the training sets
+    cfg.DATASETS.WEIGHTS = []  # each training set's share of samples; by default, the root of its size
+    cfg.DATALOADER.NUM_WORKERS = -1  # as many as the device can use
+    cfg.SEED = 0
+
+    cfg.SOLVER.OPTIMIZER = "SGD"  # or "Adam", "AdamW"
+    cfg.SOLVER.ENCODER_LR_FACTOR = 1.0
+    cfg.SOLVER.AVERAGING = 0.0  # keep a moving average of the weights, over this share of the steps
+
+    # These travel with the model; `ModelSpec` describes them.
+    cfg.INFERENCE = CfgNode({"SIZE": 1024, "TILED": False, "OVERVIEW": 512, "FLIPS": False, "GAP": 0})
+    cfg.INFERENCE.REFINE = False  # Kim & Cho 4.3
+    cfg.INFERENCE.RULES = CfgNode(new_allowed=True)  # class name: the fields of `ClassRule`
+
+
+def default_config() -> CfgNode:
+    cfg = get_cfg()
+    add_damage_config(cfg)
+    cfg.MODEL.DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+    return cfg
+
+
+def load_config(name: str | Path, options: Sequence[object] = ()) -> CfgNode:
+    """A built-in config by name, or a YAML file, with `KEY VALUE` options applied."""
+    cfg = default_config()
+    _merge_file(cfg, find_bundled(name, "configs"), ())
+    apply_options(cfg, options)
+    if cfg.MODEL.ENCODER.NAME:
+        _use_encoder(cfg)
+    elif not cfg.MODEL.WEIGHTS and cfg.MODEL.RESNETS.NORM == "FrozenBN":
+        # Frozen layers would stay random. Group norm works at one photo a device.
+        cfg.MODEL.RESNETS.NORM, cfg.MODEL.BACKBONE.FREEZE_AT = "GN", 0
+    return cfg
+
+
+def _merge_file(cfg: CfgNode, path: Path, children: tuple[Path, ...]) -> None:
+    fields = read_yaml(path)
+    if not isinstance(fields, dict) or path.resolve() in children:
+        raise InputError(f"{path}: is not a config, or is its own _BASE_.")
+    if base := fields.pop("_BASE_", None):
+        beside = path.parent / base
+        is_other = beside.is_file() and beside.resolve() != path.resolve()
+        _merge_file(cfg, beside if is_other else find_bundled(base, "configs"), (*children, path.resolve()))
+    try:
+        cfg.merge_from_other_cfg(CfgNode(fields))
+    except (AssertionError, KeyError, ValueError) as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def apply_options(cfg: CfgNode, options: Sequence[object]) -> None:
+    if len(options) % 2:
+        raise InputError(f"Config options come as KEY VALUE pairs, and {options[-1]} has no partner.")
+    for key, value in zip(options[::2], options[1::2], strict=True):
+        *parents, leaf = str(key).split(".")
+        nested = CfgNode._decode_cfg_value(value)
+        current = cfg
+        for parent in parents:
+            current = current.get(parent, {}) if isinstance(current, dict) else {}
+        if isinstance(current, dict) and isinstance(current.get(leaf), float) and type(nested) is int:
+            nested = float(nested)
+        for part in (leaf, *reversed(parents)):
+            nested = {part: nested}
+        try:
+            cfg.merge_from_other_cfg(CfgNode(nested))
+        except (AssertionError, KeyError, ValueError) as error:
+            raise InputError(f"{key} {value}: {error.args[0]}") from error
+
+
+def _use_encoder(cfg: CfgNode) -> None:
+    name = cfg.MODEL.ENCODER.NAME
+    try:
+        known = timm.models.get_pretrained_cfg(name, allow_unregistered=False)
+    except RuntimeError as error:
+        raise InputError(f"MODEL.ENCODER.NAME {name}: timm has no such model. Try resnet50.a1_in1k.") from error
+    cfg.MODEL.BACKBONE.NAME = "build_timm_fpn_backbone"
+    cfg.INPUT.FORMAT = "RGB"
+    cfg.MODEL.PIXEL_MEAN = [255 * value for value in known.mean]
+    cfg.MODEL.PIXEL_STD = [255 * value for value in known.std]
+    if cfg.MODEL.WEIGHTS.startswith("detectron2://"):
+        cfg.MODEL.WEIGHTS = ""
+
+
+def is_instance_model(cfg: CfgNode) -> bool:
+    return bool(cfg.MODEL.META_ARCHITECTURE.endswith("RCNN"))
+
+
+def model_spec(cfg: CfgNode, classes: Sequence[DamageClass]) -> ModelSpec:
+    options = cfg.INFERENCE
+    if any(size <= 0 or size % STRIDE for size in (options.SIZE, cfg.INPUT.SIZE)):
+        raise InputError(f"INPUT.SIZE and INFERENCE.SIZE must be multiples of {STRIDE}.")
+    try:
+        rules = {class_named(name, classes).name: ClassRule(**rule) for name, rule in options.RULES.items()}
+    except (TypeError, ValueError) as error:
+        raise InputError(f"INFERENCE.RULES: {error}") from error
+    return ModelSpec(
+        family="instance" if is_instance_model(cfg) else "dense",
+        classes=tuple(classes),
+        size=options.SIZE,
+        tiled=options.TILED,
+        overview=options.OVERVIEW,
+        flips=options.FLIPS,
+        gap=options.GAP,
+        refine=options.REFINE,
+        rules={cls.name: rules[cls.name] for cls in classes if cls.name in rules},
+    )

@@ -1,0 +1,44 @@
+"""Our model: a pretrained encoder under a light top-down decoder."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from detectron2.config import CfgNode, configurable
+from detectron2.modeling import META_ARCH_REGISTRY
+from torch import Tensor, nn
+from torch.nn import functional
+
+from damage_inst.training.modeling.dense import DenseSegmenter, conv_block
+from damage_inst.training.modeling.encoders import build_encoder
+
+
+@META_ARCH_REGISTRY.register()
+class FastSegmenter(DenseSegmenter):
+    """Each cell of the finest feature map predicts its own 4×4 pixels.
+
+    That keeps hairlines, which interpolation would smear, with no convolution at full resolution.
+    """
+
+    @configurable
+    def __init__(self, *, encoder: nn.Module, channels: Sequence[int] = (24, 48, 64, 128), **shared: Any) -> None:
+        super().__init__(**shared)
+        self.encoder = encoder
+        self._cell = encoder.feature_info.reduction()[0]
+        pairs = zip(encoder.feature_info.channels(), channels, strict=True)
+        self.lateral = nn.ModuleList(conv_block(wide, narrow, 1) for wide, narrow in pairs)
+        self.narrow = nn.ModuleList(nn.Conv2d(above, own, 1) for own, above in zip(channels, channels[1:], strict=False))
+        self.fuse = nn.ModuleList(conv_block(width, width) for width in channels)
+        self.head = nn.Conv2d(channels[0], self.num_outputs * self._cell**2, 1)
+        nn.init.normal_(self.head.weight, std=0.01)
+        nn.init.constant_(self.head.bias, -3)  # damage is rare
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        return {**super().from_config(cfg), "encoder": build_encoder(cfg), "channels": cfg.MODEL.DENSE.DECODER_CHANNELS}
+
+    def logits(self, images: Tensor) -> Tensor:
+        features = [lateral(each) for lateral, each in zip(self.lateral, self.encoder(images), strict=True)]
+        x = self.fuse[-1](features[-1])
+        for level in reversed(range(len(self.narrow))):
+            x = self.fuse[level](features[level] + functional.interpolate(self.narrow[level](x), scale_factor=2))
+        return functional.pixel_shuffle(self.head(x), self._cell)

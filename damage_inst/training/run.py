@@ -1,0 +1,123 @@
+"""`train`: check the config, the data and the folder, then start the processes."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import yaml
+from detectron2.config import CfgNode
+
+from damage_inst.annotations.check import quick_problems
+from damage_inst.annotations.dataset import Dataset
+from damage_inst.classes import DamageClass, class_named, in_order
+from damage_inst.errors import InputError, raise_all
+from damage_inst.files import claim_folder, write_text
+from damage_inst.training.checkpoints import LAST, Checkpoint
+from damage_inst.training.config import load_config, model_spec
+from damage_inst.training.data.catalog import find_dataset
+from damage_inst.training.launch import Cluster, launch
+from damage_inst.training.start_weights import locate
+from damage_inst.training.trainer import Job, fit
+
+log = logging.getLogger(__name__)
+
+# What may differ when a run is resumed. Anything else would make it another run.
+_MAY_CHANGE = (
+    *("OUTPUT_DIR", "MODEL.DEVICE", "MODEL.WEIGHTS", "DATALOADER.", "INFERENCE.", "TEST."),
+    *("SOLVER.MAX_ITER", "SOLVER.BASE_LR", "SOLVER.CHECKPOINT_PERIOD", "SOLVER.AMP."),
+)
+
+
+def train(
+    config: str | Path,
+    *,
+    train: Sequence[str | Path] = (),
+    val: Sequence[str | Path] = (),
+    out: str | Path | None = None,
+    images: str | Path | None = None,
+    options: Sequence[object] = (),
+    resume: bool = False,
+    num_gpus: int = 1,
+    num_machines: int = 1,
+    machine_rank: int = 0,
+    dist_url: str = "auto",
+) -> Path:
+    """Train a model, and return its run folder. Without `train` and `out`, the config's own apply."""
+    cfg = configure(config, train, val, out, options)
+    cluster = Cluster(max(num_gpus, 1), num_machines, machine_rank, dist_url)
+    if cfg.SOLVER.MAX_ITER < 1 or cfg.SOLVER.IMS_PER_BATCH < 1 or cfg.SOLVER.IMS_PER_BATCH % cluster.world_size:
+        raise InputError(
+            f"SOLVER.MAX_ITER must be positive, and SOLVER.IMS_PER_BATCH a multiple of the {cluster.world_size} processes."
+        )
+    job = plan(cfg, Path(images) if images else None)
+    if (job.folder / LAST).is_file():
+        _check_resumable(job, resume)
+    elif cfg.MODEL.WEIGHTS and not locate(cfg.MODEL.WEIGHTS).is_file():
+        raise InputError(f"MODEL.WEIGHTS {cfg.MODEL.WEIGHTS}: no such file.")
+    if cluster.is_first:
+        claim_folder(job.folder, "train")
+        write_text(job.folder / "config.yaml", cfg.dump())
+        photos, names = sum(len(each.entries) for each in job.train_sets), [cls.name for cls in job.spec.classes]
+        log.info("Training on %d photos for %s, in %d × %s.", photos, ", ".join(names), cluster.world_size, cfg.MODEL.DEVICE)
+    launch(partial(fit, job), cluster, on_gpu=cfg.MODEL.DEVICE != "cpu")
+    return job.folder
+
+
+def configure(
+    config: str | Path,
+    train: Sequence[str | Path] = (),
+    val: Sequence[str | Path] = (),
+    out: str | Path | None = None,
+    options: Sequence[object] = (),
+) -> CfgNode:
+    """The config with the command's own datasets and folder in it."""
+    cfg = load_config(config, options)
+    if train:
+        cfg.DATASETS.TRAIN = tuple(_dataset_name(each) for each in train)
+    if train or val:
+        cfg.DATASETS.TEST = tuple(_dataset_name(each) for each in val)
+    if out:
+        cfg.OUTPUT_DIR = str(out)
+    return cfg
+
+
+def _dataset_name(dataset: str | Path) -> str:
+    return str(Path(dataset).resolve() if str(dataset).lower().endswith(".json") else dataset)
+
+
+def plan(cfg: CfgNode, images: Path | None = None) -> Job:
+    """Load and check the datasets, and settle the classes."""
+    train_sets = [find_dataset(name, images) for name in cfg.DATASETS.TRAIN]
+    val_sets = [find_dataset(name, images) for name in cfg.DATASETS.TEST]
+    for name, dataset in zip((*cfg.DATASETS.TRAIN, *cfg.DATASETS.TEST), train_sets + val_sets, strict=True):
+        raise_all([f"{name}: {problem}" for problem in quick_problems(dataset)])
+    classes = _classes(cfg, train_sets)
+    val_sets = [Dataset([cls for cls in each.classes if cls in classes], each.entries) for each in val_sets]
+    return Job(cfg, model_spec(cfg, classes), train_sets, val_sets)
+
+
+def _classes(cfg: CfgNode, train_sets: Sequence[Dataset]) -> list[DamageClass]:
+    present = in_order(a.cls for dataset in train_sets for entry in dataset.entries for a in entry.annotations)
+    wanted = in_order(class_named(name, present) for name in cfg.DATASETS.CLASSES) or present
+    if not present or not set(wanted) <= set(present):
+        missing = ", ".join(cls.name for cls in wanted if cls not in present) or "damage"
+        raise InputError(f"The training sets hold no {missing}, so there is nothing to learn it from.")
+    return wanted
+
+
+def _check_resumable(job: Job, resume: bool) -> None:
+    if not resume:
+        raise InputError(f"{job.folder}: holds a run. Add --resume to go on with it, or choose another folder.")
+    last = Checkpoint.load(job.folder / LAST)
+    before, now = (dict(_flattened(yaml.safe_load(cfg.dump()))) for cfg in (last.cfg, job.cfg))
+    changed = [key for key in now if now[key] != before.get(key) and not key.startswith(_MAY_CHANGE)]
+    if changed or last.spec.classes != job.spec.classes:
+        what = ", ".join(f"{key} {before.get(key)}" for key in changed) or "other classes"
+        raise InputError(f"{job.folder}: holds another run, with {what}. Repeat its command, or choose another folder.")
+
+
+def _flattened(node: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in node.items():
+        yield from _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
