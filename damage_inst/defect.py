@@ -107,7 +107,9 @@ def components(cls: DamageClass, mask: NDArray, x: int = 0, y: int = 0, score: f
         return []
     _, labels, stats, _ = cv2.connectedComponentsWithStats(as_bytes(whole.mask), connectivity=8)
     return [
-        Defect(cls, labels[top : top + height, left : left + width] == n, whole.x + left, whole.y + top, score)
+        Defect(
+            cls, labels[top : top + height, left : left + width] == n, whole.x + left, whole.y + top, score
+        )
         for n, (left, top, width, height, _) in enumerate(stats[1:].tolist(), start=1)
     ]
 

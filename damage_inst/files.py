@@ -53,8 +53,8 @@ def relative_name(path: Path, folder: Path) -> str:
 def bundled(folder: str) -> Path:
     """A data folder of the repository, wherever it is: the wheel keeps them inside the package."""
     package = Path(__file__).parent
-    in_wheel = package / Path(folder).name
-    return in_wheel if in_wheel.is_dir() else package.parent / folder
+    inside = package / Path(folder).name
+    return inside if inside.is_dir() else package.parent / folder
 
 
 def find_bundled(name: str | Path, folder: str) -> Path:

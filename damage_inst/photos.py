@@ -38,7 +38,9 @@ def check_size(width: int, height: int) -> None:
     if width <= 0 or height <= 0:
         raise ValueError(f"{width}×{height} is not the size of a photo.")
     if width * height > MAX_PIXELS:
-        raise ValueError(f"{width}×{height} is over the limit of {MAX_PIXELS // 10**6} MP. Cut it into parts.")
+        raise ValueError(
+            f"{width}×{height} is over the limit of {MAX_PIXELS // 10**6} MP. Cut it into parts."
+        )
 
 
 @contextmanager
@@ -78,9 +80,9 @@ def photo_size(path: Path) -> tuple[int, int]:
         return (image.height, image.width) if 5 <= _orientation(image) <= 8 else image.size
 
 
-def read_photo(source: Path | IO[bytes], at_least: int | None = None) -> Pixels:
+def read_photo(source: Path | str | IO[bytes], at_least: int | None = None) -> Pixels:
     """Decode a photo. With `at_least`, a JPEG may come smaller, and faster, down to that many pixels a side."""
-    with open_image(source) as image:
+    with open_image(Path(source) if isinstance(source, str) else source) as image:
         if at_least:
             image.draft("RGB", (at_least, at_least))
         pixels = to_rgb(image)

@@ -100,7 +100,9 @@ def _examine(path: Path, dataset: Dataset, sheet: Path, findings: Findings) -> N
             "as large as the photo": sum(defect.area == entry.width * entry.height for defect in defects),
             "repeated": len(defects) - len({(d.cls, d.box, d.area) for d in defects}),
         }
-        findings.warnings += [f"{entry.path}: labels that are {what}: {n}." for what, n in oddities.items() if n]
+        findings.warnings += [
+            f"{entry.path}: labels that are {what}: {n}." for what, n in oddities.items() if n
+        ]
     if not entries:
         findings.problems.append(f"{path}: holds no photos.")
     if thumbnails:
@@ -116,7 +118,9 @@ def _look(entry: Entry) -> Pixels | InputError:
 
 
 def _find_duplicates(paths: Sequence[Path], datasets: Sequence[Dataset], findings: Findings) -> None:
-    photos = [(entry.path, path) for path, dataset in zip(paths, datasets, strict=True) for entry in dataset.entries]
+    photos = [
+        (entry.path, path) for path, dataset in zip(paths, datasets, strict=True) for entry in dataset.entries
+    ]
     for i, j in near_duplicates([photo for photo, _ in photos]):
         (a, a_in), (b, b_in) = photos[i], photos[j]
         if a_in == b_in:

@@ -86,7 +86,9 @@ def read_sheets(path: Path, document: Any, context: Context) -> list[Sheet]:
         context.declare(cls)
     if document.get("info") and document["info"].get("generator") == "damage-inst":
         context.labelled.update(context.resolve(cls.name) for cls in dataset.classes)
-    return [Sheet(path, (str(e.path),), partial(_draw, e, context), (e.width, e.height)) for e in dataset.entries]
+    return [
+        Sheet(path, (str(e.path),), partial(_draw, e, context), (e.width, e.height)) for e in dataset.entries
+    ]
 
 
 def _draw(entry: Entry, context: Context, _: Canvas) -> list[Defect]:

@@ -25,6 +25,8 @@ from damage_inst.files import claim_folder, is_litter
 from damage_inst.photos import find_photos, photo_size, read_photo, write_image
 from damage_inst.progress import threaded_map, track
 
+Photos = Path | str | Sequence[Path]  # a folder, or the files themselves
+
 
 @dataclass
 class Conversion:
@@ -47,7 +49,7 @@ def convert(
     labels: Path | str | None,
     *,
     out: Path | str,
-    images: Path | str | None = None,
+    images: Photos | None = None,
     palette: Path | str = "kim-cho",
     classes: Sequence[str] = (),
     labelled: Sequence[str] = (),
@@ -78,7 +80,11 @@ def convert(
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         photo_folder = out.with_name(f"{out.stem}_photos")
         pairs = _pair_up(found, scratch / "photos", result, context)
-        parts = split_photos([p.photo for p in pairs], shares, seed, source_pattern) if shares else [""] * len(pairs)
+        parts = (
+            split_photos([p.photo for p in pairs], shares, seed, source_pattern)
+            if shares
+            else [""] * len(pairs)
+        )
         writers = {
             part: stack.enter_context(CocoWriter(path if to == "coco" else scratch / path.name))
             for part, path in targets.items()
@@ -114,7 +120,7 @@ def convert(
 
 
 def _check_call(
-    source: Path | None, images: Path | str | None, targets: Sequence[Path], to: str, widen: int, line_width: int
+    source: Path | None, images: Photos | None, targets: Sequence[Path], to: str, widen: int, line_width: int
 ) -> None:
     if source is None and images is None:
         raise InputError("Give the labels, or --images alone for a set of damage-free photos.")
@@ -134,12 +140,12 @@ def _check_call(
             refuse_foreign(target)
 
 
-def _find_labels(source: Path | None, images: Path | str | None, context: Context) -> Labels:
+def _find_labels(source: Path | None, images: Photos | None, context: Context) -> Labels:
+    where = images or (source if source is None or source.is_dir() else source.parent) or ()
+    photos = find_photos(Path(where)) if isinstance(where, Path | str) else list(where)
     if source is None:
-        photos = find_photos(Path(images or ""))
         return Labels("damage-free", [_blank(photo) for photo in photos], photos)
-    beside = source if source.is_dir() else source.parent
-    found = read_labels(source, find_photos(Path(images or beside)), context)
+    found = read_labels(source, photos, context)
     if images is None:  # follow the labels' own paths, which may lead out of their folder
         named = (sheet.source.parent / name for sheet in found.sheets for name in sheet.photo_names)
         known = {photo.resolve() for photo in found.photos}
@@ -168,7 +174,9 @@ def _pair_up(found: Labels, extracted: Path, result: Conversion, context: Contex
         elif (other := sheets.setdefault(photo, sheet)) is not sheet:
             raise InputError(f"{photo}: has labels in both {other.source} and {sheet.source}. Keep one.")
     if not sheets:
-        raise_all([*result.failures[:3], "No labels were paired with a photo. Give the photos' folder as --images."])
+        raise_all(
+            [*result.failures[:3], "No labels were paired with a photo. Give the photos' folder as --images."]
+        )
 
     labelled_folders = {photo.parent for photo in sheets}
     for photo in (photo for photo in found.photos if photo not in sheets):

@@ -70,7 +70,10 @@ def _read_described(path: Path, context: Context) -> tuple[str, list[Sheet]] | N
     with reading(path):
         if path.suffix.lower() == ".json":
             document = read_json(path)
-            return next(((n, read(path, document, context)) for n, fits, read in _JSON_FORMATS if fits(document)), None)
+            return next(
+                ((n, read(path, document, context)) for n, fits, read in _JSON_FORMATS if fits(document)),
+                None,
+            )
         if known := _OTHER_FORMATS.get(path.suffix.lower()):
             return known[0], known[1](path, context)
     return None

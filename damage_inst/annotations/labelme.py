@@ -40,7 +40,9 @@ def _embedded_photo(path: Path) -> Pixels | None:
 
 
 def _draw(path: Path, context: Context, canvas: Canvas) -> list[Defect]:
-    return draw_shapes([shape for each in read_json(path)["shapes"] for shape in _shapes(each)], context, canvas)
+    return draw_shapes(
+        [shape for each in read_json(path)["shapes"] for shape in _shapes(each)], context, canvas
+    )
 
 
 def _shapes(fields: Mapping[str, Any]) -> list[Shape]:
@@ -59,7 +61,11 @@ def _shapes(fields: Mapping[str, Any]) -> list[Shape]:
         case "point" | "points":
             return [shape("stroke", point[None]) for point in points]
         case "mask":
-            return [shape("mask", points[:1], read_photo(io.BytesIO(base64.b64decode(fields["mask"]))).any(axis=2))]
+            return [
+                shape(
+                    "mask", points[:1], read_photo(io.BytesIO(base64.b64decode(fields["mask"]))).any(axis=2)
+                )
+            ]
         case other:
             raise ValueError(f"has a shape of the unknown type {other!r}.")
 

@@ -80,7 +80,9 @@ def _values(path: Path, binary: bool) -> NDArray:
 def _count_values(binary: bool, path: Path) -> Counter[int]:
     values = _values(path, binary)
     found, counts = np.unique(values[values != 0], return_counts=True)
-    return Counter({0: values.size - int(counts.sum()), **dict(zip(found.tolist(), counts.tolist(), strict=True))})
+    return Counter(
+        {0: values.size - int(counts.sum()), **dict(zip(found.tolist(), counts.tolist(), strict=True))}
+    )
 
 
 def _name_values(paths: Sequence[Path], classes: Sequence[str]) -> dict[int, str]:
@@ -89,7 +91,9 @@ def _name_values(paths: Sequence[Path], classes: Sequence[str]) -> dict[int, str
         with reading(f"--classes {','.join(classes)}"):
             return {int(value): name for value, name in (each.split("=") for each in classes)}
     totals: Counter[int] = Counter()
-    for counts in track(threaded_map(partial(_count_values, len(classes) == 1), paths), "Scanning", len(paths)):
+    for counts in track(
+        threaded_map(partial(_count_values, len(classes) == 1), paths), "Scanning", len(paths)
+    ):
         totals += counts
     values = sorted(set(totals) - {0})
     if len(classes) == 1 and totals[255] > 4 * totals[0]:
@@ -112,7 +116,9 @@ def _name_values(paths: Sequence[Path], classes: Sequence[str]) -> dict[int, str
     return dict(zip(values, classes, strict=False))
 
 
-def _draw_values(names: Mapping[int, str], binary: bool, context: Context, path: Path, _: Canvas) -> list[Defect]:
+def _draw_values(
+    names: Mapping[int, str], binary: bool, context: Context, path: Path, _: Canvas
+) -> list[Defect]:
     values = _values(path, binary)
     masks: dict[str, NDArray[np.bool_]] = {}
     unnamed = values != (255 if 0 in names else 0)

@@ -23,7 +23,9 @@ def covered(alpha: NDArray[np.uint8]) -> Mask:
     return (alpha > peak // 2) & (alpha > 8)
 
 
-def read_paint(pixels: Pixels, opaque: Mask | None, lossy: bool, canvas: Canvas, context: Context) -> list[Defect]:
+def read_paint(
+    pixels: Pixels, opaque: Mask | None, lossy: bool, canvas: Canvas, context: Context
+) -> list[Defect]:
     """The defects painted in `pixels`. A colour that is neither paint nor a blend is a `ValueError`."""
     palette = context.palette
     if opaque is not None:

@@ -51,7 +51,9 @@ def _photo_layer(document: Any, context: Context) -> Any:
     if image.getchannel("A").getextrema()[0] == 0:
         return None
     colours = image.getcolors(256) or []  # none for a photo, which has more
-    painted = len(colours) > 1 and context.palette.match(np.array([c[:3] for _, c in colours], np.uint8)).any()
+    painted = (
+        len(colours) > 1 and context.palette.match(np.array([c[:3] for _, c in colours], np.uint8)).any()
+    )
     return None if painted else layer
 
 
@@ -86,7 +88,9 @@ def _photo(path: Path, context: Context) -> Pixels | None:
     return to_rgb(image)
 
 
-def _painted_layers(group: Any, label: str | None, photo: Any, context: Context) -> Iterator[tuple[Any, str | None]]:
+def _painted_layers(
+    group: Any, label: str | None, photo: Any, context: Context
+) -> Iterator[tuple[Any, str | None]]:
     for layer in group:
         if layer is photo:
             continue
@@ -114,7 +118,11 @@ def _draw(path: Path, context: Context, canvas: Canvas) -> list[Defect]:
             light = np.median(colours) > 127
             opaque = colours.min(axis=2) < 192 if light else colours.max(axis=2) > 63
         try:
-            found = components(context.resolve(label), opaque) if label else read_paint(colours, opaque, False, canvas, context)
+            found = (
+                components(context.resolve(label), opaque)
+                if label
+                else read_paint(colours, opaque, False, canvas, context)
+            )
         except ValueError as error:
             raise ValueError(f"layer {layer.name!r} is not named for a class, and {error}") from error
         for defect in found:

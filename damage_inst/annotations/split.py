@@ -38,7 +38,9 @@ def split_photos(
     try:
         pattern = re.compile(source_pattern) if source_pattern else None
     except re.error as error:
-        raise InputError(f"--source-pattern {source_pattern}: is not a regular expression ({error}).") from error
+        raise InputError(
+            f"--source-pattern {source_pattern}: is not a regular expression ({error})."
+        ) from error
     first_of: dict[tuple[Path, str], int] = {}
     links = list(near_duplicates(photos))
     for index, photo in enumerate(photos):

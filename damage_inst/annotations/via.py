@@ -83,7 +83,9 @@ def _shape(label: str, fields: Mapping[str, Any]) -> Shape:
             return Shape(label, "area", ellipse(fields["cx"], fields["cy"], fields["r"], fields["r"]))
         case "ellipse":
             degrees = math.degrees(fields.get("theta", 0))
-            return Shape(label, "area", ellipse(fields["cx"], fields["cy"], fields["rx"], fields["ry"], degrees))
+            return Shape(
+                label, "area", ellipse(fields["cx"], fields["cy"], fields["rx"], fields["ry"], degrees)
+            )
         case "point":
             return Shape(label, "stroke", as_points([fields["cx"], fields["cy"]]))
     raise ValueError(f"has a region of the unknown shape {fields['name']!r}.")

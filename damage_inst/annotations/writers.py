@@ -24,13 +24,15 @@ LOSSES = {
 }
 
 
-def label_names(photos: Sequence[Path]) -> list[str]:
+def label_names(photos: Sequence[Path], root: Path | None = None) -> list[str]:
     """A name without extension for each photo's label file. It keeps folders, and no two are the same."""
     real = [Path(os.path.normpath(photo.absolute())) for photo in photos]
-    root = os.path.commonpath([photo.parent for photo in real])
-    names = [photo.relative_to(root) for photo in real]
+    top = root.absolute() if root else os.path.commonpath([photo.parent for photo in real])
+    names = [photo.relative_to(top) for photo in real]
     stems = Counter(str(name.with_suffix("")).casefold() for name in names)
-    return [(n if stems[str(n.with_suffix("")).casefold()] > 1 else n.with_suffix("")).as_posix() for n in names]
+    return [
+        (n if stems[str(n.with_suffix("")).casefold()] > 1 else n.with_suffix("")).as_posix() for n in names
+    ]
 
 
 def write_dataset(dataset: Dataset, folder: Path, to: str, palette: Palette) -> None:

@@ -38,7 +38,9 @@ def _names_above(folder: Path) -> dict[int, str]:
         names = read_yaml(path)["names"]
         if not isinstance(names, dict | list):
             raise ValueError("`names` must be a list, such as [crack, spalling].")
-        return {int(i): str(name) for i, name in (names.items() if isinstance(names, dict) else enumerate(names))}
+        return {
+            int(i): str(name) for i, name in (names.items() if isinstance(names, dict) else enumerate(names))
+        }
 
 
 def _draw(path: Path, names: Mapping[int, str], context: Context, canvas: Canvas) -> list[Defect]:

@@ -29,7 +29,9 @@ class Placement(NamedTuple):
     @property
     def core(self) -> Box:
         x0, y0, x1, y1 = self.tile.core
-        return Box(round(x0 * self.zoom_x), round(y0 * self.zoom_y), round(x1 * self.zoom_x), round(y1 * self.zoom_y))
+        return Box(
+            round(x0 * self.zoom_x), round(y0 * self.zoom_y), round(x1 * self.zoom_x), round(y1 * self.zoom_y)
+        )
 
 
 def decode(

@@ -69,7 +69,9 @@ class Detector:
         height, width = tile.shape[:2]
         if self.spec.tiled and self.spec.family == "dense":
             return cv2.copyMakeBorder(tile, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT_101)
-        return cv2.copyMakeBorder(tile, 0, self.spec.size - height, 0, self.spec.size - width, cv2.BORDER_CONSTANT)
+        return cv2.copyMakeBorder(
+            tile, 0, self.spec.size - height, 0, self.spec.size - width, cv2.BORDER_CONSTANT
+        )
 
     def _over_flips(self, tile: Pixels) -> Sequence[NDArray]:
         total = self.predictor(tile)[0]

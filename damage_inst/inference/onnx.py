@@ -22,7 +22,9 @@ class OnnxPredictor:
     def __init__(self, path: Path, device: str = "auto", threads: int | None = None) -> None:
         has_gpu = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
         if device == "cuda" and not has_gpu:
-            raise InputError("--device cuda: this ONNX Runtime has no CUDA. Install onnxruntime-gpu in its place.")
+            raise InputError(
+                "--device cuda: this ONNX Runtime has no CUDA. Install onnxruntime-gpu in its place."
+            )
         self._providers = ["CUDAExecutionProvider"] * (has_gpu and device != "cpu") + ["CPUExecutionProvider"]
         with reading(path):
             # From bytes, so that a model can't name other files as its weights.

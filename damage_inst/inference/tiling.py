@@ -39,7 +39,11 @@ def plan_views(spec: ModelSpec, width: int, height: int) -> list[View]:
 def plan_tiles(width: int, height: int, size: int, margin: int) -> list[Tile]:
     """Cover a view with near-equal tiles of at most `size`, each seeing `margin` beyond its core."""
     frame = Box(0, 0, width, height)
-    cores = [Box(x0, y0, x1, y1) for y0, y1 in _spans(height, size, margin) for x0, x1 in _spans(width, size, margin)]
+    cores = [
+        Box(x0, y0, x1, y1)
+        for y0, y1 in _spans(height, size, margin)
+        for x0, x1 in _spans(width, size, margin)
+    ]
     return [Tile(core.grown(margin).within(frame), core) for core in cores]
 
 

@@ -26,7 +26,9 @@ def average_precision(photos: Sequence[ClassCounts]) -> dict[str, float | None]:
 
 
 def _coco(by_photo: Sequence[Sequence[dict[str, Any]]]) -> COCO:
-    annotations = [{**each, "image_id": i, "category_id": 1} for i, photo in enumerate(by_photo) for each in photo]
+    annotations = [
+        {**each, "image_id": i, "category_id": 1} for i, photo in enumerate(by_photo) for each in photo
+    ]
     coco = COCO()
     coco.dataset = {
         "images": [{"id": i, "height": 0, "width": 0} for i in range(len(by_photo))],  # RLE has its own size

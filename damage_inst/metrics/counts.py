@@ -149,4 +149,9 @@ def _centrelines(true: Mask, predicted: Mask, tolerance: float) -> Tally:
 
 
 def _for_ap(defect: Defect, size: tuple[int, int]) -> dict[str, Any]:
-    return {"segmentation": rle.encode(defect, *size), "area": defect.area, "score": defect.score, "iscrowd": 0}
+    return {
+        "segmentation": rle.encode(defect, *size),
+        "area": defect.area,
+        "score": defect.score,
+        "iscrowd": 0,
+    }

@@ -22,7 +22,9 @@ def mean(values: Iterable[float | None]) -> float | None:
 
 def average_rows(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """Kim & Cho's averages: means over photos, not ratios of pooled counts."""
-    return {purpose: {name: mean(row[purpose][name] for row in rows) for name in RATIOS} for purpose in PURPOSES}
+    return {
+        purpose: {name: mean(row[purpose][name] for row in rows) for name in RATIOS} for purpose in PURPOSES
+    }
 
 
 def group_of(classes: Iterable[DamageClass]) -> str:
@@ -39,7 +41,9 @@ def summarise(photos: Sequence[PhotoCounts], protocol: Protocol) -> dict[str, An
     }
     pooled_background = sum((photo.background for photo in photos), Tally())
     background = {"iou": pooled_background.iou, "f1": pooled_background.f1}
-    groups = sorted({row["group"] for row in rows}, key=lambda name: (name in {"collocated", "no damage"}, name))
+    groups = sorted(
+        {row["group"] for row in rows}, key=lambda name: (name in {"collocated", "no damage"}, name)
+    )
     return {
         "format_version": FORMAT_VERSION,
         "protocol": asdict(protocol),

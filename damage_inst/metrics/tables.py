@@ -25,23 +25,30 @@ class Table:
     note: str = ""
 
     def markdown(self) -> str:
-        cells = [[re.sub(r"[\\|<>*`\[\]&]", r"\\\g<0>", cell) for cell in row] for row in (self.header, *self.rows)]
+        cells = [
+            [re.sub(r"[\\|<>*`\[\]&]", r"\\\g<0>", cell) for cell in row] for row in (self.header, *self.rows)
+        ]
         widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
         cells.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
         lines = [
-            "| " + " | ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) + " |" for row in cells
+            "| " + " | ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) + " |"
+            for row in cells
         ]
         return "\n\n".join(filter(None, [f"**{self.title}**", "\n".join(lines), self.note])) + "\n"
 
     def csv(self) -> str:
         text = io.StringIO()
-        rows = ([inert(cell) if cell != UNDEFINED else "" for cell in row] for row in (self.header, *self.rows))
+        rows = (
+            [inert(cell) if cell != UNDEFINED else "" for cell in row] for row in (self.header, *self.rows)
+        )
         csv.writer(text, lineterminator="\n").writerows(rows)
         return text.getvalue()
 
     def latex(self) -> str:
         escapes = str.maketrans(_LATEX)
-        header, *rows = (" & ".join(c.translate(escapes) for c in row) + r" \\" for row in (self.header, *self.rows))
+        header, *rows = (
+            " & ".join(c.translate(escapes) for c in row) + r" \\" for row in (self.header, *self.rows)
+        )
         return "\n".join(
             [
                 r"\begin{table}",
@@ -72,7 +79,9 @@ def kim_cho_table(metrics: Mapping[str, Any], per_photo: bool = True) -> Table:
 
     rows = []
     for group, average in metrics["groups"].items():
-        rows += [row(photo["photo"], photo) for photo in metrics["photos"] if per_photo and photo["group"] == group]
+        rows += [
+            row(photo["photo"], photo) for photo in metrics["photos"] if per_photo and photo["group"] == group
+        ]
         rows.append(row(f"{group.capitalize()}: average", average))
     protocol = metrics["protocol"]
     counted = f"in pieces of {protocol['piece_size']} px" if protocol["piece_size"] else "whole"
@@ -89,7 +98,9 @@ def hadinata_table(models: Mapping[str, Mapping[str, Any]]) -> Table:
     """A column for the metrics of each model."""
     columns = [{"background": each["background"], **each["classes"]} for each in models.values()]
     overall = {"Accuracy": "accuracy", "Mean IoU": "mean_iou", "Mean F1": "mean_f1"}
-    rows = [[title, *(fraction(m["overall"][key]) for m in models.values())] for title, key in overall.items()]
+    rows = [
+        [title, *(fraction(m["overall"][key]) for m in models.values())] for title, key in overall.items()
+    ]
     rows += [
         [f"{name.capitalize()} {title}", *(fraction(column[name][title.lower()]) for column in columns)]
         for title in ("IoU", "F1")
@@ -105,7 +116,17 @@ def class_table(metrics: Mapping[str, Any]) -> Table:
     rows = [
         [name, *(fraction(value, 3) for value in figures)]
         for name, c in metrics["classes"].items()
-        for figures in [(c["iou"], c["f1"], c["cl_iou"], *c["segmentation"].values(), *c["one_to_one"].values(), c["ap"], c["ap50"])]
+        for figures in [
+            (
+                c["iou"],
+                c["f1"],
+                c["cl_iou"],
+                *c["segmentation"].values(),
+                *c["one_to_one"].values(),
+                c["ap"],
+                c["ap50"],
+            )
+        ]
     ]
     note = (
         f"Pooled over the set. clIoU allows {protocol['tolerance']:g} px between centrelines; "

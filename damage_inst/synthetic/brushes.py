@@ -49,7 +49,9 @@ def noise(rng: Generator, shape: Shape, size: float, octaves: int = 1, stretch: 
     field = np.zeros(shape[:2], np.float32)
     for octave in range(octaves):
         step = max(size / 2**octave, 1)
-        coarse = rng.standard_normal((int(shape[0] / step / stretch) + 2, int(shape[1] / step) + 2), np.float32)
+        coarse = rng.standard_normal(
+            (int(shape[0] / step / stretch) + 2, int(shape[1] / step) + 2), np.float32
+        )
         field += 0.6**octave * cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
     return field
 

@@ -30,7 +30,9 @@ def crack_strokes(rng: Generator, shape: Shape, width: float) -> list[Stroke]:
     heading, rough = rng.uniform(0, 2 * np.pi), rng.uniform(0.15, 0.55)
 
     def course(count: int, heading: float) -> np.ndarray:
-        headings = heading + 0.3 * wobble(rng, count, 14) + rough * (wobble(rng, count, 3) + wobble(rng, count, 1))
+        headings = (
+            heading + 0.3 * wobble(rng, count, 14) + rough * (wobble(rng, count, 3) + wobble(rng, count, 1))
+        )
         return walk((0, 0), headings, step)
 
     points = course(count, heading)
@@ -77,7 +79,10 @@ def draw_bars(image: Image, rng: Generator, spall: Mask) -> list[Mask]:
     """One to three ribbed, rusty bars, where `spall` is deep enough to bare them."""
     depth = distance_to(~spall)
     centre = np.array(np.unravel_index(depth.argmax(), depth.shape)[::-1])
-    angle, width = rng.choice([0, np.pi / 2]) + rng.normal(0, 0.08), max(depth.max() * rng.uniform(0.18, 0.28), 4)
+    angle, width = (
+        rng.choice([0, np.pi / 2]) + rng.normal(0, 0.08),
+        max(depth.max() * rng.uniform(0.18, 0.28), 4),
+    )
     along, across = np.array([np.cos(angle), np.sin(angle)]), np.array([-np.sin(angle), np.cos(angle)])
     rows, columns = np.indices(spall.shape, np.float32)
     bars = []
@@ -86,7 +91,9 @@ def draw_bars(image: Image, rng: Generator, spall: Mask) -> list[Mask]:
         side = ((columns - x) * across[0] + (rows - y) * across[1]) / (width / 2)
         mask = (np.abs(side) < 1) & (depth > 4)
         steel = blur(mask.astype(np.float32), 0.6)
-        coat(image, (150, 90, 45), np.clip(blur(steel, width) * (0.8 + 0.4 * noise(rng, spall.shape, 9)), 0, 1))
+        coat(
+            image, (150, 90, 45), np.clip(blur(steel, width) * (0.8 + 0.4 * noise(rng, spall.shape, 9)), 0, 1)
+        )
         shade(image, 1 - 0.6 * blur(shifted(steel, 2, 3), 1.5))
         ribs = np.sin((columns * along[0] + rows * along[1]) * 9 / width + side)
         light = 0.55 + 0.5 * np.sqrt(np.clip(1 - (side + 0.3) ** 2, 0, 1)) + 0.12 * ribs
@@ -99,7 +106,9 @@ def draw_efflorescence(image: Image, rng: Generator) -> Mask:
     """A white crust that runs down in streaks."""
     shape = image.shape
     radii = rng.uniform(0.07, 0.15) * min(shape[:2]) * np.array([1, rng.uniform(1, 1.8)])
-    field = blob(rng, shape, somewhere(rng, shape, 0.2), radii, 0.12) + 0.13 * noise(rng, shape, 6, 2, stretch=10)
+    field = blob(rng, shape, somewhere(rng, shape, 0.2), radii, 0.12) + 0.13 * noise(
+        rng, shape, 6, 2, stretch=10
+    )
     crust = 232 + 7 * noise(rng, shape, 5, 3, stretch=3)
     coat(image, crust[..., None] * (1, 1, 0.97), np.clip(0.45 + 3 * field, 0, 0.9))
     return field > 0
@@ -108,7 +117,11 @@ def draw_efflorescence(image: Image, rng: Generator) -> Mask:
 def draw_voids(image: Image, rng: Generator, count: int) -> Mask:
     holes = np.zeros(image.shape[:2], np.float32)
     for _ in range(count):
-        path = walk(somewhere(rng, image.shape, 0.05), rng.uniform(0, 6.3) + rng.normal(0, 0.7, 2), rng.uniform(1, 3))
-        holes = np.maximum(holes, Stroke(path, rng.uniform(6, 13) * rng.uniform(0.7, 1, 3)).coverage(image.shape))
+        path = walk(
+            somewhere(rng, image.shape, 0.05), rng.uniform(0, 6.3) + rng.normal(0, 0.7, 2), rng.uniform(1, 3)
+        )
+        holes = np.maximum(
+            holes, Stroke(path, rng.uniform(6, 13) * rng.uniform(0.7, 1, 3)).coverage(image.shape)
+        )
     shade(image, 1 - holes * (0.8 - 0.45 * blur(shifted(holes, 3, 4), 1.5)))
     return holes >= 0.5

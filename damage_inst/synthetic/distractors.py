@@ -71,7 +71,9 @@ def _curve(rng: Generator, shape: Shape, length: float, bend: float, width: floa
 def draw_cable(image: Image, rng: Generator) -> None:
     width = float(np.exp(rng.uniform(0.3, 2.3)))
     cable = _curve(rng, image.shape, 2 * max(image.shape), rng.uniform(0, 0.05), width)
-    shade(image, 1 - rng.uniform(0, 0.45) * blur(shifted(cable, *rng.uniform(-1.5, 1.5, 2) * (width + 2)), 1.5))
+    shade(
+        image, 1 - rng.uniform(0, 0.45) * blur(shifted(cable, *rng.uniform(-1.5, 1.5, 2) * (width + 2)), 1.5)
+    )
     coat(image, np.full(3, rng.choice([20, 35, 60, 90, 210])) + rng.normal(0, 5, 3), cable)
     coat(image, (200, 200, 200), 0.3 * cable * (1 - shifted(cable, width / 3, width / 3)))
 

@@ -60,4 +60,6 @@ def write_scenes(folder: Path, count: int, seed: int = 0, width: int = 512, heig
     for number in range(count):
         scene = make_scene(seed + number, width, height, groups[number % len(groups)])
         write_image(folder / "images" / f"scene{number:03}.jpg", scene.pixels, quality=92)
-        write_image(folder / "masks" / f"scene{number:03}.png", painted_mask(scene.defects, (width, height), palette))
+        write_image(
+            folder / "masks" / f"scene{number:03}.png", painted_mask(scene.defects, (width, height), palette)
+        )

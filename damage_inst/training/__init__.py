@@ -5,7 +5,9 @@ from importlib.util import find_spec
 from damage_inst.errors import InputError
 
 if not all(map(find_spec, ("torch", "detectron2", "timm"))):
-    raise InputError("This needs the full install: in a clone, run `make env`, then use .conda/bin/damage-inst.")
+    raise InputError(
+        "This needs the full install: in a clone, run `make env`, then use .conda/bin/damage-inst."
+    )
 
 from damage_inst.training import modeling
 from damage_inst.training.config import add_damage_config, load_config

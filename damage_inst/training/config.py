@@ -114,7 +114,9 @@ def _use_encoder(cfg: CfgNode) -> None:
     try:
         known = timm.models.get_pretrained_cfg(name, allow_unregistered=False)
     except RuntimeError as error:
-        raise InputError(f"MODEL.ENCODER.NAME {name}: timm has no such model. Try resnet50.a1_in1k.") from error
+        raise InputError(
+            f"MODEL.ENCODER.NAME {name}: timm has no such model. Try resnet50.a1_in1k."
+        ) from error
     cfg.MODEL.BACKBONE.NAME = "build_timm_fpn_backbone"
     cfg.INPUT.FORMAT = "RGB"
     cfg.MODEL.PIXEL_MEAN = [255 * value for value in known.mean]

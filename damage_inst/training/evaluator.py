@@ -41,7 +41,12 @@ class DamageEvaluator(DatasetEvaluator):
             entry, classes = self._photos[sample["image_id"]]
             predictions = _as_defects(output, self._outputs)
             self._counts[sample["image_id"]] = count_photo(
-                Path(entry.path).name, (entry.width, entry.height), entry.drawn(), predictions, classes, self._protocol
+                Path(entry.path).name,
+                (entry.width, entry.height),
+                entry.drawn(),
+                predictions,
+                classes,
+                self._protocol,
             )
 
     def evaluate(self) -> dict[str, dict[str, float]]:
@@ -69,7 +74,11 @@ def _as_defects(output: Mapping[str, Any], classes: Sequence[DamageClass]) -> li
         return list(output["defects"])
     if "sem_seg" in output:
         planes = (output["sem_seg"] > 0).cpu().numpy()
-        return [defect for cls, plane in zip(classes, planes, strict=True) for defect in components(cls, plane)]
+        return [
+            defect for cls, plane in zip(classes, planes, strict=True) for defect in components(cls, plane)
+        ]
     found = output["instances"].to("cpu")
     rows = zip(found.pred_classes.tolist(), found.pred_masks.numpy(), found.scores.tolist(), strict=True)
-    return join([piece for index, mask, score in rows if (piece := from_mask(classes[index], mask, score=score))])
+    return join(
+        [piece for index, mask, score in rows if (piece := from_mask(classes[index], mask, score=score))]
+    )

@@ -31,8 +31,12 @@ class History:
             axes.set(title=title, xlabel="step")
             names = dict.fromkeys(name for row in self._rows for name in row if mark in name)
             for name in names:
-                steps, values = zip(*((row["iteration"], row[name]) for row in self._rows if name in row), strict=True)
-                axes.plot(steps, values, marker="." if mark == "val/" else "", label=name.removeprefix("val/"))
+                steps, values = zip(
+                    *((row["iteration"], row[name]) for row in self._rows if name in row), strict=True
+                )
+                axes.plot(
+                    steps, values, marker="." if mark == "val/" else "", label=name.removeprefix("val/")
+                )
             if names:
                 axes.legend(fontsize="small")
         with replacing(self._folder / "curves.png") as scratch:

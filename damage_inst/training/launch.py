@@ -24,7 +24,11 @@ class Cluster:
 
     @property
     def world_size(self) -> int:
-        return int(os.environ["WORLD_SIZE"]) if distributed.is_torchelastic_launched() else self.processes * self.machines
+        return (
+            int(os.environ["WORLD_SIZE"])
+            if distributed.is_torchelastic_launched()
+            else self.processes * self.machines
+        )
 
     @property
     def is_first(self) -> bool:
@@ -34,7 +38,14 @@ class Cluster:
 
 def launch(function: Callable[[], object], cluster: Cluster, on_gpu: bool) -> None:
     if distributed.is_torchelastic_launched():
-        _join(function, "env://", int(os.environ["RANK"]), int(os.environ["LOCAL_RANK"]), cluster.world_size, on_gpu)
+        _join(
+            function,
+            "env://",
+            int(os.environ["RANK"]),
+            int(os.environ["LOCAL_RANK"]),
+            cluster.world_size,
+            on_gpu,
+        )
         return
     if cluster.world_size == 1:
         function()
@@ -44,7 +55,9 @@ def launch(function: Callable[[], object], cluster: Cluster, on_gpu: bool) -> No
     url = cluster.url
     if url == "auto":
         if cluster.machines > 1:
-            raise InputError("Several machines need --dist-url tcp://HOST:PORT, with the first machine's address.")
+            raise InputError(
+                "Several machines need --dist-url tcp://HOST:PORT, with the first machine's address."
+            )
         with socket.create_server(("127.0.0.1", 0)) as probe:
             url = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
     errors = multiprocessing.get_context("spawn").SimpleQueue()
@@ -57,7 +70,12 @@ def launch(function: Callable[[], object], cluster: Cluster, on_gpu: bool) -> No
 
 
 def _spawned(
-    local_rank: int, function: Callable[[], object], cluster: Cluster, url: str, on_gpu: bool, errors: SimpleQueue
+    local_rank: int,
+    function: Callable[[], object],
+    cluster: Cluster,
+    url: str,
+    on_gpu: bool,
+    errors: SimpleQueue,
 ) -> None:
     rank = cluster.machine_rank * cluster.processes + local_rank
     if rank == 0:
@@ -70,7 +88,9 @@ def _spawned(
         raise
 
 
-def _join(function: Callable[[], object], url: str, rank: int, local_rank: int, size: int, on_gpu: bool) -> None:
+def _join(
+    function: Callable[[], object], url: str, rank: int, local_rank: int, size: int, on_gpu: bool
+) -> None:
     if on_gpu:
         torch.cuda.set_device(local_rank)
     distributed.init_process_group("nccl" if on_gpu else "gloo", url, world_size=size, rank=rank)

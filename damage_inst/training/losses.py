@@ -22,7 +22,9 @@ def bce_dice(logits: Tensor, masks: Tensor, labelled: Tensor) -> Tensor:
     samples = known.sum(dim=0)
     entropy = pooled(functional.binary_cross_entropy_with_logits(logits, truth, reduction="none"))
     smoothing = 1e-3  # as a share of one sample; it makes a batch without damage cost next to nothing
-    dice = 1 - (2 * pooled(probabilities * truth) + smoothing) / (pooled(probabilities) + pooled(truth) + smoothing)
+    dice = 1 - (2 * pooled(probabilities * truth) + smoothing) / (
+        pooled(probabilities) + pooled(truth) + smoothing
+    )
     return (entropy / samples.clamp(min=1) + dice).sum() / (samples > 0).sum().clamp(min=1)
 
 
@@ -37,7 +39,9 @@ def cross_entropy(logits: Tensor, masks: Tensor, labelled: Tensor) -> Tensor:
     return functional.cross_entropy(*_for_softmax(logits, masks, labelled))
 
 
-def generalized_dice(logits: Tensor, masks: Tensor, labelled: Tensor, background_weight: float = 0.1) -> Tensor:
+def generalized_dice(
+    logits: Tensor, masks: Tensor, labelled: Tensor, background_weight: float = 0.1
+) -> Tensor:
     """Hadinata's equation 10, with the sums over classes inside the fraction."""
     logits, classes = _for_softmax(logits, masks, labelled)
     probabilities = logits.softmax(dim=1)

@@ -1,6 +1,7 @@
 """The predictor for PyTorch models."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import torch
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from torch import nn
 
 from damage_inst.inference.spec import ModelSpec
 from damage_inst.photos import Pixels
+from damage_inst.training.checkpoints import Checkpoint
 
 
 class TorchPredictor:
@@ -15,6 +17,13 @@ class TorchPredictor:
 
     def __init__(self, model: nn.Module, spec: ModelSpec) -> None:
         self.model, self.spec = model, spec
+
+    @staticmethod
+    def load(path: Path, device: str = "auto", threads: int | None = None) -> "TorchPredictor":
+        if threads:
+            torch.set_num_threads(threads)
+        checkpoint = Checkpoint.load(path, [] if device == "auto" else ["MODEL.DEVICE", device])
+        return TorchPredictor(checkpoint.build(), checkpoint.spec)
 
     def __call__(self, pixels: Pixels) -> Sequence[NDArray]:
         with torch.inference_mode():

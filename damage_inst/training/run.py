@@ -13,10 +13,11 @@ from damage_inst.annotations.check import quick_problems
 from damage_inst.annotations.dataset import Dataset
 from damage_inst.classes import DamageClass, class_named, in_order
 from damage_inst.errors import InputError, raise_all
+from damage_inst.evaluation import evaluate
 from damage_inst.files import claim_folder, write_text
 from damage_inst.training.checkpoints import LAST, Checkpoint
 from damage_inst.training.config import load_config, model_spec
-from damage_inst.training.data.catalog import find_dataset
+from damage_inst.training.data.catalog import dataset_file, find_dataset
 from damage_inst.training.launch import Cluster, launch
 from damage_inst.training.start_weights import locate
 from damage_inst.training.trainer import Job, fit
@@ -45,9 +46,13 @@ def train(
     dist_url: str = "auto",
 ) -> Path:
     """Train a model, and return its run folder. Without `train` and `out`, the config's own apply."""
-    cfg = configure(config, train, val, out, options)
+    cfg = _configure(config, train, val, out, options)
     cluster = Cluster(max(num_gpus, 1), num_machines, machine_rank, dist_url)
-    if cfg.SOLVER.MAX_ITER < 1 or cfg.SOLVER.IMS_PER_BATCH < 1 or cfg.SOLVER.IMS_PER_BATCH % cluster.world_size:
+    if (
+        cfg.SOLVER.MAX_ITER < 1
+        or cfg.SOLVER.IMS_PER_BATCH < 1
+        or cfg.SOLVER.IMS_PER_BATCH % cluster.world_size
+    ):
         raise InputError(
             f"SOLVER.MAX_ITER must be positive, and SOLVER.IMS_PER_BATCH a multiple of the {cluster.world_size} processes."
         )
@@ -59,18 +64,43 @@ def train(
     if cluster.is_first:
         claim_folder(job.folder, "train")
         write_text(job.folder / "config.yaml", cfg.dump())
-        photos, names = sum(len(each.entries) for each in job.train_sets), [cls.name for cls in job.spec.classes]
-        log.info("Training on %d photos for %s, in %d × %s.", photos, ", ".join(names), cluster.world_size, cfg.MODEL.DEVICE)
+        photos, names = (
+            sum(len(each.entries) for each in job.train_sets),
+            [cls.name for cls in job.spec.classes],
+        )
+        log.info(
+            "Training on %d photos for %s, in %d × %s.",
+            photos,
+            ", ".join(names),
+            cluster.world_size,
+            cfg.MODEL.DEVICE,
+        )
     launch(partial(fit, job), cluster, on_gpu=cfg.MODEL.DEVICE != "cpu")
     return job.folder
 
 
-def configure(
+def validate(
     config: str | Path,
-    train: Sequence[str | Path] = (),
+    *,
     val: Sequence[str | Path] = (),
     out: str | Path | None = None,
+    images: str | Path | None = None,
     options: Sequence[object] = (),
+) -> list[dict[str, Any]]:
+    """Detectron2's `--eval-only`: the metrics of `MODEL.WEIGHTS`, if given, or else of the run folder."""
+    cfg = _configure(config, (), val, out, options)
+    model = locate(cfg.MODEL.WEIGHTS) if "MODEL.WEIGHTS" in options else Path(cfg.OUTPUT_DIR)
+    if not cfg.DATASETS.TEST:
+        raise InputError("--eval-only needs a set to score. Give --val FILE.json.")
+    return [evaluate(dataset_file(name), model=model, images=images) for name in cfg.DATASETS.TEST]
+
+
+def _configure(
+    config: str | Path,
+    train: Sequence[str | Path],
+    val: Sequence[str | Path],
+    out: str | Path | None,
+    options: Sequence[object],
 ) -> CfgNode:
     """The config with the command's own datasets and folder in it."""
     cfg = load_config(config, options)
@@ -99,7 +129,9 @@ def plan(cfg: CfgNode, images: Path | None = None) -> Job:
 
 
 def _classes(cfg: CfgNode, train_sets: Sequence[Dataset]) -> list[DamageClass]:
-    present = in_order(a.cls for dataset in train_sets for entry in dataset.entries for a in entry.annotations)
+    present = in_order(
+        a.cls for dataset in train_sets for entry in dataset.entries for a in entry.annotations
+    )
     wanted = in_order(class_named(name, present) for name in cfg.DATASETS.CLASSES) or present
     if not present or not set(wanted) <= set(present):
         missing = ", ".join(cls.name for cls in wanted if cls not in present) or "damage"
@@ -109,15 +141,21 @@ def _classes(cfg: CfgNode, train_sets: Sequence[Dataset]) -> list[DamageClass]:
 
 def _check_resumable(job: Job, resume: bool) -> None:
     if not resume:
-        raise InputError(f"{job.folder}: holds a run. Add --resume to go on with it, or choose another folder.")
+        raise InputError(
+            f"{job.folder}: holds a run. Add --resume to go on with it, or choose another folder."
+        )
     last = Checkpoint.load(job.folder / LAST)
     before, now = (dict(_flattened(yaml.safe_load(cfg.dump()))) for cfg in (last.cfg, job.cfg))
     changed = [key for key in now if now[key] != before.get(key) and not key.startswith(_MAY_CHANGE)]
     if changed or last.spec.classes != job.spec.classes:
         what = ", ".join(f"{key} {before.get(key)}" for key in changed) or "other classes"
-        raise InputError(f"{job.folder}: holds another run, with {what}. Repeat its command, or choose another folder.")
+        raise InputError(
+            f"{job.folder}: holds another run, with {what}. Repeat its command, or choose another folder."
+        )
 
 
 def _flattened(node: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in node.items():
-        yield from _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+        yield from (
+            _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+        )

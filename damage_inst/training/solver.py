@@ -27,7 +27,9 @@ def build_optimizer(cfg: CfgNode, model: nn.Module) -> torch.optim.Optimizer:
         if parameter.requires_grad:
             rate = solver.BASE_LR * (solver.ENCODER_LR_FACTOR if "encoder" in name.split(".") else 1)
             groups.setdefault((rate, solver.WEIGHT_DECAY if parameter.ndim > 1 else 0), []).append(parameter)
-    parameters = [{"params": each, "lr": rate, "weight_decay": decay} for (rate, decay), each in groups.items()]
+    parameters = [
+        {"params": each, "lr": rate, "weight_decay": decay} for (rate, decay), each in groups.items()
+    ]
     match solver.OPTIMIZER:
         case "SGD":
             return torch.optim.SGD(parameters, momentum=solver.MOMENTUM, nesterov=solver.NESTEROV, fused=True)
@@ -46,7 +48,9 @@ class Solver:
         self._options = cfg.SOLVER
         self._mixed = cfg.SOLVER.AMP.ENABLED and has_fast_bfloat16(model.device)
         self._average = copy.deepcopy(model) if cfg.SOLVER.AVERAGING else None
-        self._parallel = DistributedDataParallel(model, broadcast_buffers=False) if comm.get_world_size() > 1 else model
+        self._parallel = (
+            DistributedDataParallel(model, broadcast_buffers=False) if comm.get_world_size() > 1 else model
+        )
 
     @property
     def result(self) -> nn.Module:
@@ -63,7 +67,9 @@ class Solver:
             if clipping.CLIP_TYPE == "value":
                 nn.utils.clip_grad_value_(self.model.parameters(), clipping.CLIP_VALUE)
             else:
-                nn.utils.clip_grad_norm_(self.model.parameters(), clipping.CLIP_VALUE, clipping.NORM_TYPE, foreach=True)
+                nn.utils.clip_grad_norm_(
+                    self.model.parameters(), clipping.CLIP_VALUE, clipping.NORM_TYPE, foreach=True
+                )
         self.optimizer.step()
         if number + 1 < self._options.MAX_ITER:
             self.schedule.step()
@@ -92,4 +98,6 @@ class Solver:
 
 
 def _floats(model: nn.Module) -> list[Tensor]:
-    return [tensor.detach() for tensor in (*model.parameters(), *model.buffers()) if tensor.is_floating_point()]
+    return [
+        tensor.detach() for tensor in (*model.parameters(), *model.buffers()) if tensor.is_floating_point()
+    ]

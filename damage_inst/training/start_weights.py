@@ -77,7 +77,9 @@ def load_start_weights(model: nn.Module, spec: ModelSpec, path: Path) -> list[st
                 loaded[key] = torch.cat([blocks.get(name, block) for name, block in fresh])
     parameters = [key for key, _ in model.named_parameters()]
     if 2 * len(loaded.keys() & parameters) < len(parameters):
-        raise InputError(f"{path}: fits less than half of this model. Use the config that it was trained with.")
+        raise InputError(
+            f"{path}: fits less than half of this model. Use the config that it was trained with."
+        )
     model.load_state_dict(loaded, strict=False)
     layers = list(dict.fromkeys(key.rpartition(".")[0] for key in parameters if key not in loaded))
     if their_classes:
@@ -101,5 +103,9 @@ def _read(path: Path, own: dict[str, Tensor]) -> tuple[dict[str, Tensor], list[s
         if path.suffix == ".pkl" and ("__author__" not in contents or contents.get("matching_heuristics")):
             # The zoo's ImageNet backbones name their layers another way.
             weights = align_and_update_state_dicts(own, weights, c2_conversion="__author__" not in contents)
-        classes = [cls.name for cls in ModelSpec.from_json(contents["spec"]).classes] if "spec" in contents else None
+        classes = (
+            [cls.name for cls in ModelSpec.from_json(contents["spec"]).classes]
+            if "spec" in contents
+            else None
+        )
     return weights, classes

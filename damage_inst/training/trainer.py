@@ -68,7 +68,9 @@ def fit(job: Job) -> Solver:
     with ExitStack() as stack:
         storage = stack.enter_context(EventStorage())  # Detectron2's heads insist on one
         history = stack.enter_context(closing(History(job.folder, rows, first))) if is_main else None
-        for step, batch in enumerate(track(loader, "Training", last - first) if is_main else loader, first + 1):
+        for step, batch in enumerate(
+            track(loader, "Training", last - first) if is_main else loader, first + 1
+        ):
             torch.manual_seed((cfg.SEED * 1_000_003 + step) * 1009 + comm.get_rank())
             try:
                 recent.append(solver.step(step - 1, batch))
@@ -141,6 +143,15 @@ def _save(job: Job, solver: Solver, step: int, rows: list[Row], is_best: bool) -
 
 
 def _report(row: Row, last: int, seconds_a_step: float) -> None:
-    scores = "".join(f", {name[8:]} IoU {value:.1f}%" for name, value in row.items() if name.startswith("val/iou_"))
+    scores = "".join(
+        f", {name[8:]} IoU {value:.1f}%" for name, value in row.items() if name.startswith("val/iou_")
+    )
     minutes = (last - row["iteration"]) * seconds_a_step / 60
-    log.info("Step %d of %d: loss %.3f%s; %.1f min to go", row["iteration"], last, row["total_loss"], scores, minutes)
+    log.info(
+        "Step %d of %d: loss %.3f%s; %.1f min to go",
+        row["iteration"],
+        last,
+        row["total_loss"],
+        scores,
+        minutes,
+    )

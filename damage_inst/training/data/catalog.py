@@ -65,12 +65,17 @@ def _records(dataset: Dataset, classes: list[DamageClass], size: int, overlap: f
 
 
 def find_dataset(name: str, images: Path | None = None) -> Dataset:
-    """A registered dataset, a COCO file, or NAME.json in `$DETECTRON2_DATASETS` (`datasets/` by default)."""
+    """The dataset that a config's `DATASETS` entry names: one from `register_dataset`, or a file."""
     if name in DatasetCatalog and (registered := MetadataCatalog.get(name).get("damage_dataset")):
         return registered
+    return load_dataset(dataset_file(name), images)
+
+
+def dataset_file(name: str) -> Path:
+    """A path as it is, and a bare name as NAME.json in `$DETECTRON2_DATASETS`, by default `datasets/`."""
     if name.lower().endswith(".json"):
-        return load_dataset(name, images)
+        return Path(name)
     path = Path(os.environ.get("DETECTRON2_DATASETS", "datasets"), f"{name}.json")
     if not path.is_file():
         raise InputError(f"{path}: no such dataset. Make it with `convert`, or give --train FILE.json.")
-    return load_dataset(path, images)
+    return path

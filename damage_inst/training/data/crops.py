@@ -47,13 +47,19 @@ class RandomCrop:
         shrink = min(scale, 1)  # by averaging, first: warping alone would alias
         source = resized(pixels[window.slices()], shrink)
         middle = (np.array(centre) - window[:2]) * shrink
-        turn = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]]) * shrink / scale
+        turn = (
+            np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
+            * shrink
+            / scale
+        )
         turn[:, 0] *= -1 if self.flips and rng.random() < 0.5 else 1
         to_source = np.column_stack([turn, middle - turn @ np.full(2, self.size / 2)])
 
         def warp(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            return cv2.warpAffine(image, to_source, (self.size,) * 2, flags=flags, borderMode=cv2.BORDER_REFLECT_101)
+            return cv2.warpAffine(
+                image, to_source, (self.size,) * 2, flags=flags, borderMode=cv2.BORDER_REFLECT_101
+            )
 
         masks = np.zeros((len(self.spec.classes), self.size, self.size), bool)
         for index, cls in enumerate(self.spec.classes):

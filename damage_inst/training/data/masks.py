@@ -39,7 +39,9 @@ class CroppedMasks:
             pixels.append((layer * height + rows) * width + columns)
         origins = torch.tensor([(d.x - 1, d.y - 1) for d in defects], dtype=torch.float32).reshape(-1, 2)
         count = len(defects)
-        return CroppedMasks(torch.from_numpy(np.concatenate(pixels)), (count, height, width), origins, torch.arange(count))
+        return CroppedMasks(
+            torch.from_numpy(np.concatenate(pixels)), (count, height, width), origins, torch.arange(count)
+        )
 
     def __len__(self) -> int:
         return len(self.layers)
@@ -48,13 +50,17 @@ class CroppedMasks:
         return replace(self, layers=self.layers[index])
 
     def to(self, device: torch.device) -> "CroppedMasks":
-        return CroppedMasks(self.pixels.to(device), self.stack_shape, self.origins.to(device), self.layers.to(device))
+        return CroppedMasks(
+            self.pixels.to(device), self.stack_shape, self.origins.to(device), self.layers.to(device)
+        )
 
     def crop_and_resize(self, boxes: Tensor, mask_size: int) -> Tensor:
         """The targets for `boxes`: as `BitMasks` gives them, except that a hairline never vanishes."""
         stack = torch.zeros(self.stack_shape, device=boxes.device)
         stack.view(-1).index_fill_(0, self.pixels, 1)
-        regions = torch.cat([self.layers[:, None].float(), boxes - self.origins[self.layers].repeat(1, 2)], dim=1)
+        regions = torch.cat(
+            [self.layers[:, None].float(), boxes - self.origins[self.layers].repeat(1, 2)], dim=1
+        )
         shares = roi_align(stack[:, None], regions, mask_size, sampling_ratio=0, aligned=True)[:, 0]
         peak = shares.amax(dim=(1, 2), keepdim=True)
         return shares >= torch.where(peak >= 0.5, 0.5, (peak / 2).clamp(min=1e-6))

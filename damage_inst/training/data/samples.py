@@ -45,7 +45,9 @@ class Samples(torch.utils.data.Dataset[Sample]):
         sizes = np.array([len(dataset.entries) for dataset in datasets])
         weights = np.array(cfg.DATASETS.WEIGHTS or np.sqrt(sizes), float)
         if weights.shape != sizes.shape or (weights <= 0).any():
-            raise InputError(f"DATASETS.WEIGHTS needs a positive number for each of the {len(sizes)} training sets.")
+            raise InputError(
+                f"DATASETS.WEIGHTS needs a positive number for each of the {len(sizes)} training sets."
+            )
         # An epoch holds every photo, and repeats the photos of a set as its weight asks.
         counts = np.rint(weights * (sizes / weights).max()).astype(int)
         self._epoch = [(d, n) for d, count in enumerate(counts) for n in range(count)]
@@ -67,7 +69,11 @@ class Samples(torch.utils.data.Dataset[Sample]):
         pixels = vary_camera(pixels, rng, self._options.COLOUR)
         if self._options.FORMAT == "BGR":
             pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
-        return {"image": torch.from_numpy(pixels).permute(2, 0, 1), "labelled": torch.from_numpy(labelled), **target}
+        return {
+            "image": torch.from_numpy(pixels).permute(2, 0, 1),
+            "labelled": torch.from_numpy(labelled),
+            **target,
+        }
 
     def _instances(self, defects: Sequence[Defect], frame: Box) -> Instances:
         classes = self._spec.classes
@@ -79,7 +85,9 @@ class Samples(torch.utils.data.Dataset[Sample]):
             gt_masks=CroppedMasks.of(defects, frame),
         )
 
-    def _dense(self, entry: Entry, labelled: NDArray[np.bool_], rng: Generator) -> tuple[Pixels, NDArray[np.bool_]]:
+    def _dense(
+        self, entry: Entry, labelled: NDArray[np.bool_], rng: Generator
+    ) -> tuple[Pixels, NDArray[np.bool_]]:
         classes = self._spec.classes
         if self._crop:
             pixels, masks = self._crop(entry, rng)
@@ -99,7 +107,9 @@ def build_loader(cfg: CfgNode, samples: Samples, first_step: int) -> Iterable[li
     batch, processes = cfg.SOLVER.IMS_PER_BATCH, comm.get_world_size()
     workers = cfg.DATALOADER.NUM_WORKERS
     if workers < 0:  # on a CPU, the model itself needs the cores
-        workers = 0 if cfg.MODEL.DEVICE == "cpu" else min(usable_cores() // max(torch.cuda.device_count(), 1), 8)
+        workers = (
+            0 if cfg.MODEL.DEVICE == "cpu" else min(usable_cores() // max(torch.cuda.device_count(), 1), 8)
+        )
     return DataLoader(
         samples,
         batch_size=batch // processes,

@@ -26,7 +26,9 @@ class WholePhoto:
     @staticmethod
     def from_config(cfg: CfgNode, pieces: bool) -> "WholePhoto":
         c = cfg.INPUT
-        return WholePhoto(c.SIZE, c.FLIPS, c.TURNS, c.MAX_PADDING, tuple(c.ZOOM), c.PIECE_SIZE * pieces, c.PIECE_OVERLAP)
+        return WholePhoto(
+            c.SIZE, c.FLIPS, c.TURNS, c.MAX_PADDING, tuple(c.ZOOM), c.PIECE_SIZE * pieces, c.PIECE_OVERLAP
+        )
 
     def __call__(self, entry: Entry, rng: Generator) -> tuple[Pixels, list[Defect]]:
         left, top, right, bottom = rng.integers(0, self.max_padding + 1, 4).tolist()
@@ -40,7 +42,10 @@ class WholePhoto:
         mirror_x, mirror_y = (self.flips and rng.random() < 0.5 for _ in range(2))
         quarter_turns = int(rng.integers(4)) if self.turns else 0
         if quarter_turns % 2:
-            pixels, defects = cv2.transpose(pixels), [replace(d, mask=d.mask.T, x=d.y, y=d.x) for d in defects]
+            pixels, defects = (
+                cv2.transpose(pixels),
+                [replace(d, mask=d.mask.T, x=d.y, y=d.x) for d in defects],
+            )
         height, width = pixels.shape[:2]
         if mirror_x != (quarter_turns in {2, 3}):
             pixels = cv2.flip(pixels, 1)
@@ -63,9 +68,13 @@ class WholePhoto:
 
 def _scaled(defect: Defect, scale_x: float, scale_y: float) -> Defect:
     """Resize a defect so that it never ends up empty, nor a hairline broken."""
-    x0, y0, x1, y1 = (round(value * scale) for value, scale in zip(defect.box, (scale_x, scale_y) * 2, strict=True))
+    x0, y0, x1, y1 = (
+        round(value * scale) for value, scale in zip(defect.box, (scale_x, scale_y) * 2, strict=True)
+    )
     x0, y0 = max(min(x0, x1 - 1), 0), max(min(y0, y1 - 1), 0)
     method = cv2.INTER_AREA if scale_x < 1 else cv2.INTER_LINEAR
-    share = cv2.resize(as_bytes(defect.mask) * np.uint8(255), (max(x1 - x0, 1), max(y1 - y0, 1)), interpolation=method)
+    share = cv2.resize(
+        as_bytes(defect.mask) * np.uint8(255), (max(x1 - x0, 1), max(y1 - y0, 1)), interpolation=method
+    )
     cutoff = min(0.5, scale_x / 2) if defect.cls.slender else 0.5
     return replace(defect, mask=share >= min(255 * cutoff, share.max()), x=x0, y=y0)

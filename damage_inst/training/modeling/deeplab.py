@@ -27,7 +27,13 @@ class AlignedXception(nn.Module):
             *({"in_chs": a, "out_chs": b, "stride": 2} for a, b in entry_flow),
             *({"in_chs": c728, "out_chs": c728, "stride": 1} for _ in range(16)),
             {"in_chs": c728, "out_chs": (c728, c1024, c1024), "stride": 2},
-            {"in_chs": c1024, "out_chs": (c1536, c1536, c2048), "stride": 1, "no_skip": True, "start_with_relu": False},
+            {
+                "in_chs": c1024,
+                "out_chs": (c1536, c1536, c2048),
+                "stride": 1,
+                "no_skip": True,
+                "start_with_relu": False,
+            },
         ]
         whole = XceptionAligned(blocks, num_classes=0, output_stride=_OUTPUT_STRIDE)
         self.stem, self.blocks, self.channels = whole.stem, whole.blocks, [c128, c2048]
@@ -40,12 +46,21 @@ class AlignedXception(nn.Module):
 @META_ARCH_REGISTRY.register()
 class DeepLabV3Plus(DenseSegmenter):
     @configurable
-    def __init__(self, *, width: float = 1, dropout: float = 0, encoder: nn.Module | None = None, **shared: Any) -> None:
+    def __init__(
+        self, *, width: float = 1, dropout: float = 0, encoder: nn.Module | None = None, **shared: Any
+    ) -> None:
         super().__init__(**shared)
         self.encoder = AlignedXception(width) if encoder is None else encoder
         early, deep = self.encoder.channels if encoder is None else encoder.feature_info.channels()
         channels, skip = round(256 * width), round(48 * width)
-        self.aspp = ASPP(deep, channels, [6, 12, 18], norm="BN", activation=functional.relu, use_depthwise_separable_conv=True)
+        self.aspp = ASPP(
+            deep,
+            channels,
+            [6, 12, 18],
+            norm="BN",
+            activation=functional.relu,
+            use_depthwise_separable_conv=True,
+        )
         self.skip = conv_block(early, skip, 1)
         self.fuse = nn.Sequential(conv_block(channels + skip, channels), conv_block(channels, channels))
         self.head = nn.Conv2d(channels, self.num_outputs, 1)
@@ -53,9 +68,16 @@ class DeepLabV3Plus(DenseSegmenter):
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
-        encoder = build_encoder(cfg, (-4, -1), output_stride=_OUTPUT_STRIDE) if cfg.MODEL.ENCODER.NAME else None
+        encoder = (
+            build_encoder(cfg, (-4, -1), output_stride=_OUTPUT_STRIDE) if cfg.MODEL.ENCODER.NAME else None
+        )
         dense = cfg.MODEL.DENSE
-        return {**super().from_config(cfg), "width": dense.WIDTH, "dropout": dense.DROPOUT, "encoder": encoder}
+        return {
+            **super().from_config(cfg),
+            "width": dense.WIDTH,
+            "dropout": dense.DROPOUT,
+            "encoder": encoder,
+        }
 
     def logits(self, images: Tensor) -> Tensor:
         early, deep = self.encoder(images)

@@ -82,17 +82,29 @@ class DenseSegmenter(nn.Module):
 
     def forward(self, batched_inputs: list[dict[str, Any]]) -> Any:
         """Losses in training; else, for each input, `sem_seg`: logits (classes, height, width)."""
-        normalised = [(sample["image"].to(self.device) - self.pixel_mean) / self.pixel_std for sample in batched_inputs]
+        normalised = [
+            (sample["image"].to(self.device) - self.pixel_mean) / self.pixel_std for sample in batched_inputs
+        ]
         images = ImageList.from_tensors(normalised, STRIDE)
         logits = self.logits(images.tensor.contiguous(memory_format=torch.channels_last))
         logits = logits.to(torch.float32, memory_format=torch.contiguous_format)
         if not self.training:
             return [
-                {"sem_seg": sem_seg_postprocess(each, size, sample.get("height", size[0]), sample.get("width", size[1]))}
-                for each, size, sample in zip(self._by_class(logits), images.image_sizes, batched_inputs, strict=True)
+                {
+                    "sem_seg": sem_seg_postprocess(
+                        each, size, sample.get("height", size[0]), sample.get("width", size[1])
+                    )
+                }
+                for each, size, sample in zip(
+                    self._by_class(logits), images.image_sizes, batched_inputs, strict=True
+                )
             ]
-        masks, labelled = (torch.stack([s[key] for s in batched_inputs]).to(self.device) for key in ("masks", "labelled"))
-        result = {self._loss_name: self._loss(logits[..., : masks.shape[2], : masks.shape[3]], masks, labelled)}
+        masks, labelled = (
+            torch.stack([s[key] for s in batched_inputs]).to(self.device) for key in ("masks", "labelled")
+        )
+        result = {
+            self._loss_name: self._loss(logits[..., : masks.shape[2], : masks.shape[3]], masks, labelled)
+        }
         if self._l1:
             result["loss_l1"] = self._l1 * losses.kernel_l1(self)
         return result

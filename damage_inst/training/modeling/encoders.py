@@ -16,7 +16,9 @@ from damage_inst.errors import InputError
 logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the classifier goes unused
 
 
-def build_encoder(cfg: CfgNode, out_indices: Sequence[int] | None = (-4, -3, -2, -1), **options: Any) -> nn.Module:
+def build_encoder(
+    cfg: CfgNode, out_indices: Sequence[int] | None = (-4, -3, -2, -1), **options: Any
+) -> nn.Module:
     """A module that returns a list of feature maps, finest first, as its `feature_info` describes."""
     name = cfg.MODEL.ENCODER.NAME
     if out_indices:
@@ -40,8 +42,12 @@ class TimmBackbone(Backbone):
         super().__init__()
         self.encoder = encoder
         self._out_features = ["res2", "res3", "res4", "res5"]
-        self._out_feature_channels = dict(zip(self._out_features, encoder.feature_info.channels(), strict=True))
-        self._out_feature_strides = dict(zip(self._out_features, encoder.feature_info.reduction(), strict=True))
+        self._out_feature_channels = dict(
+            zip(self._out_features, encoder.feature_info.channels(), strict=True)
+        )
+        self._out_feature_strides = dict(
+            zip(self._out_features, encoder.feature_info.reduction(), strict=True)
+        )
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         return dict(zip(self._out_features, self.encoder(images), strict=True))

@@ -20,13 +20,17 @@ class FastSegmenter(DenseSegmenter):
     """
 
     @configurable
-    def __init__(self, *, encoder: nn.Module, channels: Sequence[int] = (24, 48, 64, 128), **shared: Any) -> None:
+    def __init__(
+        self, *, encoder: nn.Module, channels: Sequence[int] = (24, 48, 64, 128), **shared: Any
+    ) -> None:
         super().__init__(**shared)
         self.encoder = encoder
         self._cell = encoder.feature_info.reduction()[0]
         pairs = zip(encoder.feature_info.channels(), channels, strict=True)
         self.lateral = nn.ModuleList(conv_block(wide, narrow, 1) for wide, narrow in pairs)
-        self.narrow = nn.ModuleList(nn.Conv2d(above, own, 1) for own, above in zip(channels, channels[1:], strict=False))
+        self.narrow = nn.ModuleList(
+            nn.Conv2d(above, own, 1) for own, above in zip(channels, channels[1:], strict=False)
+        )
         self.fuse = nn.ModuleList(conv_block(width, width) for width in channels)
         self.head = nn.Conv2d(channels[0], self.num_outputs * self._cell**2, 1)
         nn.init.normal_(self.head.weight, std=0.01)
@@ -34,11 +38,17 @@ class FastSegmenter(DenseSegmenter):
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
-        return {**super().from_config(cfg), "encoder": build_encoder(cfg), "channels": cfg.MODEL.DENSE.DECODER_CHANNELS}
+        return {
+            **super().from_config(cfg),
+            "encoder": build_encoder(cfg),
+            "channels": cfg.MODEL.DENSE.DECODER_CHANNELS,
+        }
 
     def logits(self, images: Tensor) -> Tensor:
         features = [lateral(each) for lateral, each in zip(self.lateral, self.encoder(images), strict=True)]
         x = self.fuse[-1](features[-1])
         for level in reversed(range(len(self.narrow))):
-            x = self.fuse[level](features[level] + functional.interpolate(self.narrow[level](x), scale_factor=2))
+            x = self.fuse[level](
+                features[level] + functional.interpolate(self.narrow[level](x), scale_factor=2)
+            )
         return functional.pixel_shuffle(self.head(x), self._cell)

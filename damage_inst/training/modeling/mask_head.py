@@ -18,7 +18,9 @@ class FineMaskHead(BaseMaskRCNNHead):
     """Class-agnostic masks at 2 ** `num_deconv` times the pooled size."""
 
     @configurable
-    def __init__(self, *, in_channels: int, channels: int, num_conv: int = 4, num_deconv: int = 2, norm: str = ""):
+    def __init__(
+        self, *, in_channels: int, channels: int, num_conv: int = 4, num_deconv: int = 2, norm: str = ""
+    ):
         super().__init__()
         widths = [in_channels] + [channels] * (num_conv + num_deconv)
         layers = [
@@ -60,4 +62,6 @@ class FineMaskHead(BaseMaskRCNNHead):
         targets = [i.gt_masks.crop_and_resize(i.proposal_boxes.tensor, side) for i in instances if len(i)]
         if not targets:
             return {"loss_mask": logits.sum()}  # zero, and every weight takes part, as DDP requires
-        return {"loss_mask": functional.binary_cross_entropy_with_logits(logits[:, 0], torch.cat(targets).float())}
+        return {
+            "loss_mask": functional.binary_cross_entropy_with_logits(logits[:, 0], torch.cat(targets).float())
+        }

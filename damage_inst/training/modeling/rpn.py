@@ -1,5 +1,7 @@
 """Detectron2's region proposal network, doing its sums on the few anchors that matter."""
 
+import warnings
+
 import torch
 from detectron2.modeling import PROPOSAL_GENERATOR_REGISTRY
 from detectron2.modeling.proposal_generator import RPN
@@ -7,6 +9,9 @@ from detectron2.modeling.proposal_generator.proposal_utils import find_top_rpn_p
 from detectron2.structures import Boxes, ImageList, Instances
 from torch import Tensor
 from torch.nn import functional
+
+# Detectron2 0.6 makes its anchors with a call that PyTorch has since given another argument.
+warnings.filterwarnings("ignore", message="torch.meshgrid: in an upcoming release")
 
 
 @PROPOSAL_GENERATOR_REGISTRY.register()
@@ -26,7 +31,9 @@ class SampledRPN(RPN):
         deltas = [level.permute(0, 2, 3, 1).reshape(len(level), -1, 4) for level in deltas]
         losses = {}
         if self.training and gt_instances is not None:
-            losses = self._losses(torch.cat(anchors), torch.cat(logits, 1), torch.cat(deltas, 1), gt_instances)
+            losses = self._losses(
+                torch.cat(anchors), torch.cat(logits, 1), torch.cat(deltas, 1), gt_instances
+            )
         return self._propose(anchors, logits, deltas, images.image_sizes), losses
 
     @torch.no_grad()
@@ -45,7 +52,9 @@ class SampledRPN(RPN):
             boxes, scores, sizes, self.nms_thresh, before, after, self.min_box_size, self.training
         )
 
-    def _losses(self, anchors: Tensor, logits: Tensor, deltas: Tensor, truth: list[Instances]) -> dict[str, Tensor]:
+    def _losses(
+        self, anchors: Tensor, logits: Tensor, deltas: Tensor, truth: list[Instances]
+    ) -> dict[str, Tensor]:
         sampled = (self._sample(anchors, each.gt_boxes) for each in truth)
         index, positive, used, boxes = (torch.stack(part) for part in zip(*sampled, strict=True))
         targets = self.box2box_transform.get_deltas(anchors[index].flatten(0, 1), boxes.flatten(0, 1))

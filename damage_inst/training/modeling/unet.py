@@ -29,7 +29,9 @@ class ContractingPath(nn.ModuleList):
 @META_ARCH_REGISTRY.register()
 class UNet(DenseSegmenter):
     @configurable
-    def __init__(self, *, width: float = 1, dropout: float = 0, encoder: nn.Module | None = None, **shared: Any) -> None:
+    def __init__(
+        self, *, width: float = 1, dropout: float = 0, encoder: nn.Module | None = None, **shared: Any
+    ) -> None:
         super().__init__(**shared)
         if encoder is None:
             skips, self._stride = [round(64 * width) * 2**level for level in range(5)], 1
@@ -38,8 +40,12 @@ class UNet(DenseSegmenter):
             skips, self._stride = encoder.feature_info.channels(), encoder.feature_info.reduction()[0]
             self.encoder = encoder
         channels = [*(round(64 * width) * 2**level for level in range(len(skips) - 1)), skips[-1]]
-        self.up = nn.ModuleList(nn.ConvTranspose2d(below, own, 2, stride=2) for own, below in pairwise(channels))
-        self.fuse = nn.ModuleList(_double_conv(skip + own, own) for skip, own in zip(skips[:-1], channels, strict=False))
+        self.up = nn.ModuleList(
+            nn.ConvTranspose2d(below, own, 2, stride=2) for own, below in pairwise(channels)
+        )
+        self.fuse = nn.ModuleList(
+            _double_conv(skip + own, own) for skip, own in zip(skips[:-1], channels, strict=False)
+        )
         self.head = nn.Conv2d(channels[0], self.num_outputs, 1)
         self.add_spatial_dropout(dropout)
 
@@ -47,7 +53,12 @@ class UNet(DenseSegmenter):
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
         encoder = build_encoder(cfg, out_indices=None) if cfg.MODEL.ENCODER.NAME else None
         dense = cfg.MODEL.DENSE
-        return {**super().from_config(cfg), "width": dense.WIDTH, "dropout": dense.DROPOUT, "encoder": encoder}
+        return {
+            **super().from_config(cfg),
+            "width": dense.WIDTH,
+            "dropout": dense.DROPOUT,
+            "encoder": encoder,
+        }
 
     def logits(self, images: Tensor) -> Tensor:
         *skips, x = self.encoder(images)

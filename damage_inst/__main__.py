@@ -1,0 +1,4 @@
+from damage_inst.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""The `damage-inst` command: it parses, calls the library, and prints."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from damage_inst.cli import data, field, research
+from damage_inst.errors import InputError
+
+app = typer.Typer(
+    help="Find, outline and measure concrete damage in photos.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(field.inspect)
+app.command()(field.marker)
+app.command()(data.convert)
+app.command()(data.check)
+app.command()(research.train)
+app.command("eval")(research.evaluate)
+app.command()(research.ablate)
+app.command()(research.export)
+
+
+@app.callback()
+def _before_any_command() -> None:
+    from damage_inst.progress import log_to_console
+
+    log_to_console()
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exit with 0 when done, 1 when some files failed, and 2 on a bad call or input."""
+    try:
+        app(arguments, prog_name="damage-inst")
+    except InputError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    except OSError as error:  # a full disk, or a folder that is not ours to write in
+        where = f"{error.filename}: " if error.filename else ""
+        typer.echo(
+            f"Error: {where}{error.strerror or error}. Put that right, and run the command again.", err=True
+        )
+        sys.exit(2)

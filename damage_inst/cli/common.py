@@ -1,0 +1,28 @@
+"""Options and printing that several commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Images = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The photos' folder, for other people's COCO files.")
+]
+Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="auto takes a GPU where there is one.")]
+Tiled = Annotated[
+    bool, typer.Option("--tiled", help="Tile at full resolution, even with one of the papers' models.")
+]
+
+
+def names(text: str | None) -> list[str]:
+    """Split `a, b`."""
+    return [name.strip() for name in (text or "").split(",") if name.strip()]
+
+
+def finish(failures: Sequence[str]) -> None:
+    """Name the files that failed, and exit with 1 if there are any."""
+    for failure in failures:
+        typer.echo(f"Failed: {failure}", err=True)
+    if failures:
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""`inspect`: a folder of photos to a measured defect list, resumable and on any number of workers."""

@@ -1,0 +1,43 @@
+"""The findings that someone has rejected as false. The output folder remembers them in a plain list."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from damage_inst.errors import InputError, reading
+from damage_inst.files import write_text
+
+_FILE = "rejected.txt"
+_ID = re.compile(r"\bD[0-9A-F]{10}\b")
+
+
+def _ids_in(path: Path) -> set[str]:
+    with reading(path):
+        return set(_ID.findall(path.read_text(encoding="utf-8-sig").upper()))
+
+
+def _ids(items: Iterable[Path | str]) -> set[str]:
+    ids = set()
+    for item in items:
+        if _ID.fullmatch(text := str(item).upper()):
+            ids.add(text)
+        elif Path(item).is_file() and (listed := _ids_in(Path(item))):
+            ids |= listed
+        else:
+            raise InputError(f"{item}: is neither a defect's id, such as D3F9A2B1C07, nor a file of them.")
+    return ids
+
+
+def read_rejections(out: Path, reject: Sequence[Path | str], restore: Sequence[str]) -> frozenset[str]:
+    earlier = _ids_in(out / _FILE) if (out / _FILE).is_file() else set()
+    return frozenset((earlier | _ids(reject)) - _ids(restore))
+
+
+def save_rejections(out: Path, ids: frozenset[str]) -> None:
+    """Add and remove lines, so that any remarks that someone wrote beside the ids stay."""
+    path = out / _FILE
+    lines = path.read_text(encoding="utf-8-sig").splitlines() if path.is_file() else []
+    kept = [line for line in lines if set(_ID.findall(line.upper())) <= ids]
+    kept += sorted(ids - set(_ID.findall("\n".join(kept).upper())))
+    if kept != lines:
+        write_text(path, "".join(f"{line}\n" for line in kept))

@@ -1,0 +1,1 @@
+"""From a defect and its photo to lengths, widths, areas and suggested grades."""

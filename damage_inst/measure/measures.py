@@ -1,0 +1,120 @@
+"""Everything that is measured on one defect, in pixels and, with a scale, in millimetres."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from damage_inst.classes import REBAR
+from damage_inst.defect import Defect, outlines
+from damage_inst.measure.centreline import Points, step_lengths, trace
+from damage_inst.measure.scale import PIXELS, Scale
+from damage_inst.measure.width import Widths, outline_widths, profile_widths, running_median
+from damage_inst.photos import Pixels
+
+_MEDIAN_STATIONS = 7  # about 10 pixels: a pore or a chip shorter than half of this is not the widest point
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """In one unit. Length and widths are for slender classes."""
+
+    area: float
+    extent: float  # the longest distance across
+    length: float | None = None
+    width_mean: float | None = None
+    width_max: float | None = None
+
+
+@dataclass(frozen=True)
+class Measures:
+    px: Sizes
+    mm: Sizes | None
+    centroid: tuple[float, float]  # positions count from the photo's top left corner
+    direction: float | None = None  # degrees anticlockwise from level in the photo, from 0 to 180
+    widest_at: tuple[float, float] | None = None
+    width_mean_is_bound: bool | None = None  # the true width is at most the one given
+    width_max_is_bound: bool | None = None
+    centrelines: list[Points] = field(default_factory=list)
+    profile: list[Points] = field(default_factory=list)  # for each branch: (distance, width), in mm if known
+
+
+def measure_defect(defect: Defect, pixels: Pixels, scale: Scale | float | None = None) -> Measures:
+    """Measure `defect` in its photo. A plain number for `scale` is millimetres per pixel."""
+    if isinstance(scale, int | float):
+        scale = Scale.uniform(scale, "given")
+    rings = [ring.astype(np.float64) for ring in outlines(defect)]
+    if scale and scale.depth(np.concatenate(rings)).min() <= 0:
+        scale = None  # beyond the horizon of the marker's plane
+    moments = [cv2.moments(ring.astype(np.float32) - np.float32([defect.x, defect.y])) for ring in rings]
+    signs = np.sign([_signed_area(ring) for ring in rings])
+    m00, m10, m01 = (float(signs @ [each[key] for each in moments]) for key in ("m00", "m10", "m01"))
+    centroid = defect.x + m10 / m00, defect.y + m01 / m00
+    if not defect.cls.slender:
+        return Measures(_sizes(rings, [], PIXELS), scale and _sizes(rings, [], scale), centroid)
+
+    widths = _widths(defect, pixels)
+    is_bound = np.concatenate([each.is_bound[np.isfinite(each.values)] for each in widths])
+    points = np.concatenate([each.branch.points[np.isfinite(each.values)] for each in widths])
+    widest = int(np.concatenate([_steady(each, scale or PIXELS) for each in widths]).argmax())
+    return Measures(
+        _sizes(rings, widths, PIXELS),
+        scale and _sizes(rings, widths, scale),
+        centroid,
+        direction=_direction(np.concatenate([each.branch.points for each in widths])),
+        widest_at=(float(points[widest, 0] + 0.5), float(points[widest, 1] + 0.5)),
+        width_mean_is_bound=bool(is_bound.mean() > 0.25),
+        width_max_is_bound=bool(np.median(is_bound[max(widest - 3, 0) : widest + 4]) >= 0.5),
+        centrelines=[each.branch.points + 0.5 for each in widths],
+        profile=[_profile(each, scale or PIXELS) for each in widths],
+    )
+
+
+def _widths(defect: Defect, pixels: Pixels) -> list[Widths]:
+    branches, mask_width = trace(defect)
+    is_gap = defect.cls != REBAR  # a bar is not a dark line: its outline is its width
+    widths = (is_gap and profile_widths(pixels, branches, mask_width)) or outline_widths(
+        defect, branches, mask_width, is_gap
+    )
+    if any(np.isfinite(each.values).any() for each in widths):
+        return widths
+    return [Widths(each.branch, np.full(len(each.values), mask_width), each.is_bound) for each in widths]
+
+
+def _signed_area(ring: Points) -> float:
+    x, y = (ring - ring[0]).T
+    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+
+
+def _scaled(widths: Widths, scale: Scale) -> Points:
+    """The widths that were measured, in the scale's unit."""
+    return (widths.values * scale.across(widths.branch.points + 0.5, widths.branch.tangents))[
+        np.isfinite(widths.values)
+    ]
+
+
+def _steady(widths: Widths, scale: Scale) -> Points:
+    values = _scaled(widths, scale)
+    return running_median(values, _MEDIAN_STATIONS) if len(values) else values
+
+
+def _sizes(rings: Sequence[Points], widths: Sequence[Widths], scale: Scale) -> Sizes:
+    area = abs(sum(_signed_area(scale.to_mm(ring)) for ring in rings))
+    hull = scale.to_mm(cv2.convexHull(np.concatenate(rings).astype(np.float32))[:, 0].astype(np.float64))
+    extent = float(np.linalg.norm(hull[:, None] - hull, axis=2).max())
+    if not widths:
+        return Sizes(area, extent)
+    length = sum(float(step_lengths(scale.to_mm(each.branch.points + 0.5)).sum()) for each in widths)
+    steady = np.concatenate([_steady(each, scale) for each in widths])
+    return Sizes(area, extent, length, float(steady.mean()), float(steady.max()))
+
+
+def _profile(widths: Widths, scale: Scale) -> Points:
+    along = np.concatenate([[0], step_lengths(scale.to_mm(widths.branch.points + 0.5)).cumsum()])
+    return np.column_stack([along[np.isfinite(widths.values)], _steady(widths, scale)])
+
+
+def _direction(points: Points) -> float:
+    x, y = (points - points.mean(axis=0)).T
+    return float(np.degrees(np.arctan2(-2 * x @ y, x @ x - y @ y) / 2) % 180)

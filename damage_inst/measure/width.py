@@ -1,0 +1,180 @@
+"""A crack's width, from the photo's brightness across it. docs/measuring.md gives the method."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from damage_inst.defect import Box, Defect
+from damage_inst.measure.centreline import Branch, contains, resampled, smoothed, step_lengths
+from damage_inst.photos import Pixels
+
+Values = NDArray[np.float64]  # one for each station of a branch
+
+_LEVELS = (0.25, 0.5, 0.75)  # of the valley's depth
+_MIN_DEPTH = 6  # grey levels
+_MIN_WIDTH = 2.5  # pixels; anything narrower is only bounded
+_MIN_WIDTH_TO_BLUR = 2.2  # below this, a darker crack and a wider one look the same
+_CHUNK = 256  # stations sampled at once
+
+
+@dataclass(frozen=True)
+class Widths:
+    branch: Branch
+    values: Values  # in pixels; NaN where nothing could be measured
+    is_bound: NDArray[np.bool_]  # where the value is only an upper bound
+
+
+class _Valleys(NamedTuple):
+    """The dark valley at each station. Widths are NaN where there is none."""
+
+    widths: NDArray[np.float64]  # (levels, stations)
+    offsets: Values  # of its middle, along the normal
+    depths: Values
+
+
+def outline_widths(
+    defect: Defect, branches: Sequence[Branch], mask_width: float, is_bound: bool
+) -> list[Widths]:
+    """Widths of the mask itself."""
+    step = max(0.25, mask_width / 64)
+    offsets = np.arange(step / 2, 3 * mask_width + 4, step)[:, None]
+    result = []
+    for branch in branches:
+        rays = (branch.points[:, None] + side * offsets * branch.normals[:, None] for side in (-1, 1))
+        values = step * sum(
+            np.logical_and.accumulate(contains(defect, ray), axis=1).sum(axis=1) for ray in rays
+        )
+        values = np.where(_near_junction(branch, mask_width) | (values == 0), np.nan, values)
+        result.append(Widths(branch, values, np.full(len(values), is_bound)))
+    return result
+
+
+def profile_widths(pixels: Pixels, branches: Sequence[Branch], mask_width: float) -> list[Widths] | None:
+    """Widths of the dark line under the mask, along that line. None if the photo shows no such line."""
+    # The first look finds the crack inside its loose mask, and the second is square to the crack itself.
+    branches = [_centred(branch, _valleys(pixels, branch, mask_width), mask_width) for branch in branches]
+    valleys = [_valleys(pixels, branch, mask_width) for branch in branches]
+    for branch, valley in zip(branches, valleys, strict=True):
+        valley.widths[:, _near_junction(branch, mask_width)] = np.nan
+    widths = np.concatenate([valley.widths for valley in valleys], axis=1)
+    found = np.isfinite(widths).all(axis=0)
+    if found.mean() < 0.3:
+        return None
+    blur = _blur(widths[:, found])
+    true, half_depth, _ = _blurred_slot()
+    result = []
+    for branch, valley in zip(branches, valleys, strict=True):
+        seen = valley.widths[1]
+        sharp = np.where(seen < blur * half_depth[-1], blur * np.interp(seen / blur, half_depth, true), seen)
+        is_bound = sharp < max(_MIN_WIDTH, _MIN_WIDTH_TO_BLUR * blur)
+        result.append(Widths(branch, np.where(is_bound, seen, sharp), is_bound))
+    return result
+
+
+@cache
+def _blurred_slot() -> tuple[Values, Values, Values]:
+    """For slots of rising width under a Gaussian blur of 1: the width, its half-depth width, and its softness."""
+    true, x = np.linspace(0.2, 12, 60), np.linspace(0, 10, 201)
+    erf = np.vectorize(math.erf)
+    profiles = erf((x + true[:, None] / 2) / math.sqrt(2)) - erf((x - true[:, None] / 2) / math.sqrt(2))
+    wide, half, narrow = (
+        np.array([2 * np.interp(-level, -p / p[0], x) for p in profiles]) for level in _LEVELS
+    )
+    return true, half, (wide - narrow) / half
+
+
+def _blur(widths: NDArray[np.float64]) -> float:
+    """The photo's blur here, from how soft the valley's walls are where it is widest."""
+    wide, half, narrow = widths[:, widths[1] >= np.median(widths[1])]
+    _, half_depth, softness = _blurred_slot()
+    measured = float(np.median((wide - narrow) / half))
+    if measured < softness[-1]:  # the walls are far apart, so each is a plain blurred edge
+        return max(float(np.median(wide - narrow)) / 2.698, 0.3)
+    return float(np.median(half) / np.interp(-measured, -softness, half_depth))
+
+
+def _valleys(pixels: Pixels, branch: Branch, mask_width: float) -> _Valleys:
+    reach = mask_width + 5
+    step = max(0.5, reach / 48)
+    offsets = step * np.arange(-math.ceil(reach / step), math.ceil(reach / step) + 1)
+    profiles = _sample(pixels, branch.points[:, None] + offsets[:, None] * branch.normals[:, None])
+    profiles = cv2.blur(profiles, (1, 3))  # along the crack
+
+    # The surface is a straight line through the two shoulders, so a gradient of light does no harm.
+    shoulder = len(offsets) // 6
+    left, right = np.median(profiles[:, :shoulder], axis=1), np.median(profiles[:, -shoulder:], axis=1)
+    darkness = (
+        left[:, None] + (right - left)[:, None] * (0.5 + offsets / (2 * offsets[-shoulder // 2])) - profiles
+    )
+    stations, columns = np.arange(len(profiles)), np.arange(len(offsets))
+    # The darkest point under the mask; nearer to its middle wins a tie with a neighbouring pore.
+    deepest = (darkness * np.clip(1.3 - np.abs(offsets) / (mask_width / 2 + 1.5), 0, 1)).argmax(axis=1)
+    depths = darkness[stations, deepest]
+    # The darkest sample is darker than the floor by its noise, so take the floor's median.
+    floor = np.sort(np.where(darkness >= 0.85 * depths[:, None], darkness, np.inf), axis=1)
+    depths = np.minimum(floor[stations, np.isfinite(floor).sum(axis=1) // 2], depths)
+
+    def walls(level: float) -> tuple[Values, Values]:
+        excess = darkness - level * depths[:, None]
+        before = np.where((excess < 0) & (columns < deepest[:, None]), columns, -1).max(axis=1)
+        after = np.where((excess < 0) & (columns > deepest[:, None]), columns, len(columns)).min(axis=1)
+        valid = (before >= 0) & (after < len(columns)) & (depths >= _MIN_DEPTH)
+
+        def crossing(index: NDArray[np.intp]) -> Values:
+            index = np.where(valid, index, 0)
+            a, b = excess[stations, index], excess[stations, index + 1]
+            return np.where(valid, offsets[index] + step * a / np.where(a == b, 1, a - b), np.nan)
+
+        return crossing(before), crossing(after - 1)
+
+    pairs = [walls(level) for level in _LEVELS]
+    return _Valleys(np.array([right - left for left, right in pairs]), sum(pairs[1]) / 2, depths)
+
+
+def _sample(pixels: Pixels, points: NDArray[np.float64]) -> NDArray[np.float32]:
+    """The grey value at each x, y on the last axis. Only the photo near them is touched."""
+    frame, parts = Box.of(pixels), []
+    points = np.clip(points, 0, (frame.x1 - 1, frame.y1 - 1)).astype(np.float32)
+    for first in range(0, len(points), _CHUNK):
+        chunk = points[first : first + _CHUNK]
+        x, y, width, height = cv2.boundingRect(chunk.reshape(-1, 2))
+        box = Box(x, y, x + width, y + height).grown(3).within(frame)
+        grey = cv2.cvtColor(pixels[box.slices()], cv2.COLOR_RGB2GRAY).astype(np.float32)
+        local = chunk - np.array(box[:2], np.float32)
+        parts.append(cv2.remap(grey, local, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE))
+    return np.concatenate(parts)
+
+
+def _centred(branch: Branch, valleys: _Valleys, mask_width: float) -> Branch:
+    """Move the stations onto the valley, and drop those that the mask adds beyond the crack's tips."""
+    found = np.isfinite(valleys.offsets) & ~_near_junction(branch, mask_width)
+    if found.sum() < 3:
+        return branch
+    stations, spacing = np.arange(len(found)), float(step_lengths(branch.points).mean())
+    shifts = running_median(np.interp(stations, stations[found], valleys.offsets[found]), 3)
+    points = smoothed(branch.points + shifts[:, None] * branch.normals, 0.8)
+    margin = min(math.ceil(mask_width / spacing), len(points) // 3)
+
+    def beyond_tip(depths: Values) -> int:
+        return int(np.argmax(depths[: margin + 1] >= np.median(depths[margin : 3 * margin + 1]) / 2))
+
+    first = beyond_tip(valleys.depths) if branch.tips[0] else 0
+    last = len(points) - (beyond_tip(valleys.depths[::-1]) if branch.tips[1] else 0)
+    return Branch(resampled(points[first:last], spacing), branch.tips)
+
+
+def _near_junction(branch: Branch, mask_width: float) -> NDArray[np.bool_]:
+    """Where a line across one branch would run into another."""
+    along = np.concatenate([[0], step_lengths(branch.points).cumsum()])
+    return (~np.array(branch.tips)[:, None] & (np.array([along, along[-1] - along]) < mask_width)).any(axis=0)
+
+
+def running_median(values: Values, window: int) -> Values:
+    padded = np.pad(values, window // 2, mode="reflect" if len(values) > 1 else "edge")
+    return np.sort(np.lib.stride_tricks.sliding_window_view(padded, window), axis=1)[:, window // 2]

@@ -1,0 +1,1 @@
+"""What an inspector hands in: the page, the tables and the drawings."""

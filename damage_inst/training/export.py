@@ -1,0 +1,158 @@
+"""`export`: a trained model as one ONNX file that carries its classes and protocol."""
+
+import io
+import logging
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from damage_inst.annotations.coco import load_dataset
+from damage_inst.defect import Box, paint
+from damage_inst.errors import InputError
+from damage_inst.files import replacing
+from damage_inst.inference.detector import Detector
+from damage_inst.inference.onnx import SPEC_KEY, OnnxPredictor
+from damage_inst.inference.spec import ModelSpec, Predictor
+from damage_inst.photos import Pixels, fitted
+from damage_inst.synthetic import make_scene
+from damage_inst.training.checkpoints import Checkpoint
+from damage_inst.training.predictor import TorchPredictor
+
+_CALIBRATION_PHOTOS = 96
+_MIN_AGREEMENT = {False: 0.98, True: 0.85}  # by whether the weights were rounded to 8 bits
+
+
+@dataclass(frozen=True)
+class Export:
+    path: Path
+    agreement: float  # IoU between the pixels that ONNX Runtime and PyTorch mark as damage
+
+
+class _Network(nn.Module):
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        outputs: tuple[Tensor, ...] = self.model.predict(pixels)
+        return outputs
+
+
+def export(
+    run: Path | str, *, out: Path | str, int8: Sequence[Path | str] = (), options: Sequence[object] = ()
+) -> Export:
+    """Write `run`, a run folder or checkpoint, as ONNX, and check the file against PyTorch.
+
+    `int8` names datasets whose photos calibrate 8-bit weights. `options` may change `INFERENCE` keys.
+    """
+    out = Path(out)
+    if out.suffix.lower() != ".onnx":
+        raise InputError(f"{out}: the name must end in .onnx.")
+    if out.exists():
+        OnnxPredictor(out, "cpu", 1)  # refuses a file that is not one of our models
+    checkpoint = Checkpoint.load(Path(run), [*options, "MODEL.DEVICE", "cpu"])
+    model, spec = checkpoint.build(), checkpoint.spec
+    if int8 and spec.family != "dense":
+        raise InputError("--int8 is for the dense models.")
+    photos = _sample_photos(int8, spec) if int8 else [make_scene(seed, 448, 352).pixels for seed in range(2)]
+    graph = _trace(model, spec)
+    if int8:
+        graph = _quantised(graph, photos)
+    onnx.helper.set_model_props(graph, {SPEC_KEY: spec.to_json()})
+    with replacing(out) as scratch:
+        scratch.write_bytes(graph.SerializeToString())
+        agreement = _agreement(
+            TorchPredictor(model, spec), OnnxPredictor(scratch, "cpu"), photos[:24], bool(int8)
+        )
+        if agreement < _MIN_AGREEMENT[bool(int8)]:
+            raise InputError(
+                f"{run}: as ONNX it agrees with PyTorch to an IoU of only {agreement:.3f}, so nothing was written."
+            )
+    return Export(out, agreement)
+
+
+def _trace(model: nn.Module, spec: ModelSpec) -> onnx.ModelProto:
+    size = spec.size if spec.family == "instance" else 64
+    if spec.family == "dense":
+        axes = {"pixels": {0: "height", 1: "width"}, "logits": {1: "height", 2: "width"}}
+    else:
+        axes = {name: {0: "detections"} for name in ("boxes", "scores", "classes", "masks")}
+    file = io.BytesIO()
+    with warnings.catch_warnings(), torch.no_grad():
+        warnings.simplefilter("ignore")  # the tracer doubts every `if`; the result is checked instead
+        # Detectron2 is written for the tracer, and `torch.export` can't follow its data-dependent shapes.
+        torch.onnx.export(
+            _Network(model).eval(),
+            (torch.from_numpy(make_scene(0, size, size).pixels),),
+            file,
+            input_names=["pixels"],
+            output_names=[name for name in axes if name != "pixels"],
+            dynamic_axes=axes,
+            opset_version=17,
+            dynamo=False,
+        )
+    return onnx.load_from_string(file.getvalue())
+
+
+def _sample_photos(datasets: Sequence[Path | str], spec: ModelSpec) -> list[Pixels]:
+    rng = np.random.default_rng(0)
+    sets = [load_dataset(path).entries for path in datasets]
+    chosen = (sets[i % len(sets)][rng.integers(len(sets[i % len(sets)]))] for i in range(_CALIBRATION_PHOTOS))
+    return [fitted(entry.pixels(), spec.overview) for entry in chosen]
+
+
+def _quantised(graph: onnx.ModelProto, photos: Sequence[Pixels]) -> onnx.ModelProto:
+    from onnxruntime import quantization
+
+    class Reader(quantization.CalibrationDataReader):
+        inputs: Iterator[dict[str, NDArray]] = (
+            {"pixels": np.pad(p, ((0, 512), (0, 512), (0, 0)), "reflect")[:384, :384].copy()} for p in photos
+        )
+
+        def get_next(self) -> dict[str, NDArray] | None:
+            return next(self.inputs, None)
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.onnx")
+        logging.disable(logging.WARNING)  # it advises, on the root logger, on steps that don't apply
+        try:
+            quantization.quantize_static(
+                graph,
+                path,
+                Reader(),
+                op_types_to_quantize=["Conv", "Add", "Relu", "Resize"],
+                per_channel=True,
+                reduce_range=True,  # processors without VNNI overflow on full 8-bit weights
+                activation_type=quantization.QuantType.QUInt8,
+                extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},
+            )
+        finally:
+            logging.disable(logging.NOTSET)
+        return onnx.load(path)
+
+
+def _agreement(original: Predictor, exported: Predictor, photos: Sequence[Pixels], rounded: bool) -> float:
+    """The IoU of the two sets of findings; 0 if their raw outputs differ, since both may find nothing."""
+    probe = make_scene(2, *(original.spec.size if original.spec.family == "instance" else 160,) * 2).pixels
+    if (
+        original.spec.family == "dense"
+        and not rounded
+        and not np.allclose(original(probe)[0], exported(probe)[0], 0.01, 0.01)
+    ):
+        return 0
+    shared = either = 0
+    detectors = Detector(original), Detector(exported)
+    for pixels in photos:
+        found = [detector(pixels) for detector in detectors]
+        for cls in original.spec.classes:
+            a, b = (paint((d for d in side if d.cls == cls), Box.of(pixels)) for side in found)
+            shared, either = shared + int((a & b).sum()), either + int((a | b).sum())
+    return shared / either if either else 1
