@@ -5,6 +5,6 @@ DATASETS:
   TRAIN: [public/spall-rebar_train, public/mdmcs_train, public/rebar_train, public/tunnel_train, public/crack-seg_train, public/sdnet_train]
   WEIGHTS: [46, 17, 14, 7, 12, 4]
   TEST: [public/spall-rebar_val, public/mdmcs_val]
-SOLVER: {MAX_ITER: 1800}
-TEST: {EVAL_PERIOD: 1800}
+SOLVER: {MAX_ITER: 2400}
+TEST: {EVAL_PERIOD: 2400}
 OUTPUT_DIR: runs/shipped_teacher

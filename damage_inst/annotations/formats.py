@@ -46,6 +46,8 @@ def read_labels(source: Path, photos: Sequence[Path], context: Context) -> Label
             if path.suffix.lower() not in {".xml", ".csv"} or "annotations" in path.name:
                 raise
             complaints.append(error)
+    if found and not any(found.values()):
+        raise InputError(f"{source}: lists no labelled photo.")
     if len(found) > 1:
         raise InputError(f"{source}: holds both {' and '.join(found)} labels. Point at one file or folder.")
     if found:

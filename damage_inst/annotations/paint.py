@@ -45,13 +45,15 @@ def read_paint(
 
     labels = np.zeros(pixels.shape[:2], np.uint8)
     labels.flat[where] = numbers
-    if len(unmatched := where[numbers == 0]):
-        behind = backdrop.reshape(-1, 3)[unmatched] if over_photo else backdrop[None]
-        _assign_blends(labels, pixels, unmatched, behind, paints, lossy or over_photo, context)
+    if is_soft := not numbers.all():
+        # The faint rim of one shade can pass for another, so all but the paint itself is in doubt.
+        doubtful = where[(numbers == 0) | ~_is_plain_paint(colours, paints, palette)]
+        behind = backdrop.reshape(-1, 3)[doubtful] if over_photo else backdrop[None]
+        _assign_blends(labels, pixels, doubtful, behind, paints, lossy or over_photo, context)
     return [
         defect
         for number, each in enumerate(palette.paints, start=1)
-        if number in paints or len(unmatched)
+        if number in paints or is_soft
         for defect in components(context.resolve(each.cls.name), labels == number)
     ]
 
@@ -93,6 +95,12 @@ def _paints_in_use(
     return paints
 
 
+def _is_plain_paint(colours: NDArray[np.uint8], paints: dict[int, NDArray[np.uint8]], palette: Palette) -> Mask:
+    ranges = [(each.colour, each.colour) for each in palette.paints]
+    ranges += [(tuple((shade - 16.0).tolist()), tuple((shade + 16.0).tolist())) for shade in paints.values()]
+    return np.any([cv2.inRange(colours[:, None], low, high)[:, 0] for low, high in ranges], axis=0)
+
+
 def _distance(a: NDArray | Sequence[int], b: NDArray | Sequence[int]) -> NDArray[np.float32]:
     return np.linalg.norm(np.subtract(a, b, dtype=np.float32), axis=-1)
 
@@ -119,16 +127,19 @@ def _assign_blends(
         numbers = np.where(error < misfit, np.where(share >= 0.5, b, a), numbers).astype(np.uint8)
         misfit = np.minimum(misfit, error)
 
+    matched = labels.flat[where]
+    stands = (matched > 0) & ((numbers > 0) | (misfit > _NOISE))
+    labels.flat[where] = matched * stands
     pure = labels > 0
-    labels.flat[where] = numbers
+    labels.flat[where] = np.where(stands, matched, numbers)
     visible, foreign = np.zeros_like(pure), np.zeros_like(pure)
-    visible.flat[where] = _distance(colours, ends[0]) > TOLERANCE
-    foreign.flat[where] = misfit > TOLERANCE
+    visible.flat[where] = (_distance(colours, ends[0]) > TOLERANCE) & ~stands
+    foreign.flat[where] = (misfit > TOLERANCE) & ~stands
     if not noisy and not pure.any() and (np.ptp(colours, axis=1) == 0).all():
         raise ValueError("holds grey values and no paint. Name them with --classes, as in --classes crack.")
     _refuse(pixels, _strange(pixels, labels, pure, visible, foreign, noisy))
     _absorb_fringes(labels, pure, noisy, context)
-    context.note("blended pixels given to the nearer colour", len(where))
+    context.note("blended pixels given to the nearer colour", int((~stands).sum()))
 
 
 def _strange(pixels: Pixels, labels: Labels, pure: Mask, visible: Mask, foreign: Mask, noisy: bool) -> Mask:

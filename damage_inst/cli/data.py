@@ -52,7 +52,7 @@ def convert(
         palette=palette,
         classes=names(classes),
         labelled=names(labelled),
-        rename={old: new for old, new in pairs},
+        rename={pair[0]: pair[1] for pair in pairs},
         drop=names(drop),
         widen_cracks=widen_cracks,
         line_width=line_width,

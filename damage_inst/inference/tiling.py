@@ -1,6 +1,7 @@
 """Where a model looks: the scales at which a photo is viewed, and the tiles of each view."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 from damage_inst.classes import DamageClass
@@ -54,4 +55,4 @@ def _spans(length: int, size: int, margin: int) -> list[tuple[int, int]]:
     cells, most = math.ceil(length / STRIDE), max((size - 2 * margin) // STRIDE, 1)
     count = math.ceil(cells / most)
     edges = [min(i * cells // count * STRIDE, length) for i in range(count + 1)]
-    return list(zip(edges, edges[1:], strict=False))
+    return list(pairwise(edges))

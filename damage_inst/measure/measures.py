@@ -10,10 +10,10 @@ from damage_inst.classes import REBAR
 from damage_inst.defect import Defect, outlines
 from damage_inst.measure.centreline import Points, step_lengths, trace
 from damage_inst.measure.scale import PIXELS, Scale
-from damage_inst.measure.width import Widths, outline_widths, profile_widths, running_median
+from damage_inst.measure.width import MOSTLY, Widths, outline_widths, profile_widths, running_median
 from damage_inst.photos import Pixels
 
-_MEDIAN_STATIONS = 7  # about 10 pixels: a pore or a chip shorter than half of this is not the widest point
+_MEDIAN_STATIONS = 13  # about 20 pixels: a pore or a chip shorter than half of this is not the widest point
 
 
 @dataclass(frozen=True)
@@ -58,14 +58,15 @@ def measure_defect(defect: Defect, pixels: Pixels, scale: Scale | float | None =
     is_bound = np.concatenate([each.is_bound[np.isfinite(each.values)] for each in widths])
     points = np.concatenate([each.branch.points[np.isfinite(each.values)] for each in widths])
     widest = int(np.concatenate([_steady(each, scale or PIXELS) for each in widths]).argmax())
+    reach = _MEDIAN_STATIONS // 2
     return Measures(
         _sizes(rings, widths, PIXELS),
         scale and _sizes(rings, widths, scale),
         centroid,
         direction=_direction(np.concatenate([each.branch.points for each in widths])),
         widest_at=(float(points[widest, 0] + 0.5), float(points[widest, 1] + 0.5)),
-        width_mean_is_bound=bool(is_bound.mean() > 0.25),
-        width_max_is_bound=bool(np.median(is_bound[max(widest - 3, 0) : widest + 4]) >= 0.5),
+        width_mean_is_bound=bool(1 - is_bound.mean() < MOSTLY),
+        width_max_is_bound=bool(1 - is_bound[max(widest - reach, 0) : widest + reach + 1].mean() < MOSTLY),
         centrelines=[each.branch.points + 0.5 for each in widths],
         profile=[_profile(each, scale or PIXELS) for each in widths],
     )

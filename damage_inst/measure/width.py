@@ -18,8 +18,10 @@ Values = NDArray[np.float64]  # one for each station of a branch
 
 _LEVELS = (0.25, 0.5, 0.75)  # of the valley's depth
 _MIN_DEPTH = 6  # grey levels
-_MIN_WIDTH = 2.5  # pixels; anything narrower is only bounded
-_MIN_WIDTH_TO_BLUR = 2.2  # below this, a darker crack and a wider one look the same
+_MIN_WIDTH = 2.55  # pixels; anything narrower is only bounded
+_MIN_WIDTH_TO_BLUR = 2.4  # below this, a darker crack and a wider one look the same
+_GRAIN_SOFTNESS = 0.028  # what surface grain and JPEG add to the softness, found on drawn cracks
+MOSTLY = 0.75  # a mean width is exact when this share of it is
 _CHUNK = 256  # stations sampled at once
 
 
@@ -58,7 +60,7 @@ def outline_widths(
 def profile_widths(pixels: Pixels, branches: Sequence[Branch], mask_width: float) -> list[Widths] | None:
     """Widths of the dark line under the mask, along that line. None if the photo shows no such line."""
     # The first look finds the crack inside its loose mask, and the second is square to the crack itself.
-    branches = [_centred(branch, _valleys(pixels, branch, mask_width), mask_width) for branch in branches]
+    branches = [_centred(pixels, branch, mask_width) for branch in branches]
     valleys = [_valleys(pixels, branch, mask_width) for branch in branches]
     for branch, valley in zip(branches, valleys, strict=True):
         valley.widths[:, _near_junction(branch, mask_width)] = np.nan
@@ -68,13 +70,12 @@ def profile_widths(pixels: Pixels, branches: Sequence[Branch], mask_width: float
         return None
     blur = _blur(widths[:, found])
     true, half_depth, _ = _blurred_slot()
-    result = []
-    for branch, valley in zip(branches, valleys, strict=True):
-        seen = valley.widths[1]
-        sharp = np.where(seen < blur * half_depth[-1], blur * np.interp(seen / blur, half_depth, true), seen)
-        is_bound = sharp < max(_MIN_WIDTH, _MIN_WIDTH_TO_BLUR * blur)
-        result.append(Widths(branch, np.where(is_bound, seen, sharp), is_bound))
-    return result
+    seen = widths[1]  # blur only ever widens this, so it is an upper bound
+    sharp = np.where(seen < blur * half_depth[-1], blur * np.interp(seen / blur, half_depth, true), seen)
+    is_bound = sharp < max(_MIN_WIDTH, _MIN_WIDTH_TO_BLUR * blur)
+    values = np.where(is_bound | (1 - is_bound[np.isfinite(seen)].mean() < MOSTLY), seen, sharp)
+    ends = np.cumsum([len(branch.points) for branch in branches])[:-1]
+    return list(map(Widths, branches, np.split(values, ends), np.split(is_bound, ends)))
 
 
 @cache
@@ -83,9 +84,8 @@ def _blurred_slot() -> tuple[Values, Values, Values]:
     true, x = np.linspace(0.2, 12, 60), np.linspace(0, 10, 201)
     erf = np.vectorize(math.erf)
     profiles = erf((x + true[:, None] / 2) / math.sqrt(2)) - erf((x - true[:, None] / 2) / math.sqrt(2))
-    wide, half, narrow = (
-        np.array([2 * np.interp(-level, -p / p[0], x) for p in profiles]) for level in _LEVELS
-    )
+    profiles /= _floors(profiles, profiles[:, 0])[:, None]
+    wide, half, narrow = (np.array([2 * np.interp(-level, -p, x) for p in profiles]) for level in _LEVELS)
     return true, half, (wide - narrow) / half
 
 
@@ -93,7 +93,7 @@ def _blur(widths: NDArray[np.float64]) -> float:
     """The photo's blur here, from how soft the valley's walls are where it is widest."""
     wide, half, narrow = widths[:, widths[1] >= np.median(widths[1])]
     _, half_depth, softness = _blurred_slot()
-    measured = float(np.median((wide - narrow) / half))
+    measured = float(np.median((wide - narrow) / half)) - _GRAIN_SOFTNESS
     if measured < softness[-1]:  # the walls are far apart, so each is a plain blurred edge
         return max(float(np.median(wide - narrow)) / 2.698, 0.3)
     return float(np.median(half) / np.interp(-measured, -softness, half_depth))
@@ -115,10 +115,7 @@ def _valleys(pixels: Pixels, branch: Branch, mask_width: float) -> _Valleys:
     stations, columns = np.arange(len(profiles)), np.arange(len(offsets))
     # The darkest point under the mask; nearer to its middle wins a tie with a neighbouring pore.
     deepest = (darkness * np.clip(1.3 - np.abs(offsets) / (mask_width / 2 + 1.5), 0, 1)).argmax(axis=1)
-    depths = darkness[stations, deepest]
-    # The darkest sample is darker than the floor by its noise, so take the floor's median.
-    floor = np.sort(np.where(darkness >= 0.85 * depths[:, None], darkness, np.inf), axis=1)
-    depths = np.minimum(floor[stations, np.isfinite(floor).sum(axis=1) // 2], depths)
+    depths = _floors(darkness, darkness[stations, deepest])
 
     def walls(level: float) -> tuple[Values, Values]:
         excess = darkness - level * depths[:, None]
@@ -137,6 +134,12 @@ def _valleys(pixels: Pixels, branch: Branch, mask_width: float) -> _Valleys:
     return _Valleys(np.array([right - left for left, right in pairs]), sum(pairs[1]) / 2, depths)
 
 
+def _floors(darkness: NDArray[np.float64], darkest: Values) -> Values:
+    """Each valley's depth. Its darkest sample is darker than its floor by the noise, so average near that."""
+    weights = np.clip(0.15 - np.abs(darkness / np.maximum(darkest, 1e-6)[:, None] - 1), 1e-9, 0.05)
+    return (darkness * weights).sum(axis=1) / weights.sum(axis=1)
+
+
 def _sample(pixels: Pixels, points: NDArray[np.float64]) -> NDArray[np.float32]:
     """The grey value at each x, y on the last axis. Only the photo near them is touched."""
     frame, parts = Box.of(pixels), []
@@ -151,8 +154,9 @@ def _sample(pixels: Pixels, points: NDArray[np.float64]) -> NDArray[np.float32]:
     return np.concatenate(parts)
 
 
-def _centred(branch: Branch, valleys: _Valleys, mask_width: float) -> Branch:
+def _centred(pixels: Pixels, branch: Branch, mask_width: float) -> Branch:
     """Move the stations onto the valley, and drop those that the mask adds beyond the crack's tips."""
+    valleys = _valleys(pixels, branch, mask_width)
     found = np.isfinite(valleys.offsets) & ~_near_junction(branch, mask_width)
     if found.sum() < 3:
         return branch
@@ -161,12 +165,15 @@ def _centred(branch: Branch, valleys: _Valleys, mask_width: float) -> Branch:
     points = smoothed(branch.points + shifts[:, None] * branch.normals, 0.8)
     margin = min(math.ceil(mask_width / spacing), len(points) // 3)
 
-    def beyond_tip(depths: Values) -> int:
-        return int(np.argmax(depths[: margin + 1] >= np.median(depths[margin : 3 * margin + 1]) / 2))
+    def beyond_tip(way: int) -> int:
+        depths, widths, (x, y) = valleys.depths[::way], valleys.widths[1, found][::way], points[::way][0]
+        if not branch.tips[::way][0] or min(x, y, pixels.shape[1] - 1 - x, pixels.shape[0] - 1 - y) < 1:
+            return 0
+        dark = np.argmax(depths[: margin + 1] >= np.median(depths[margin : 3 * margin + 1]) / 2)
+        # A blunt tip is rounded, and the centreline ends in the middle of the rounding.
+        return min(int(dark + np.median(widths[: margin + 1]) / 2 / spacing), margin)
 
-    first = beyond_tip(valleys.depths) if branch.tips[0] else 0
-    last = len(points) - (beyond_tip(valleys.depths[::-1]) if branch.tips[1] else 0)
-    return Branch(resampled(points[first:last], spacing), branch.tips)
+    return Branch(resampled(points[beyond_tip(1) : len(points) - beyond_tip(-1)], spacing), branch.tips)
 
 
 def _near_junction(branch: Branch, mask_width: float) -> NDArray[np.bool_]:

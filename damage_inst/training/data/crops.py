@@ -44,7 +44,7 @@ class RandomCrop:
 
         reach = math.ceil(self.size / scale / 2 * (abs(math.cos(angle)) + abs(math.sin(angle)))) + 2
         window = Box(*centre, *centre).grown(reach).within(Box.of(pixels))
-        shrink = min(scale, 1)  # by averaging, first: warping alone would alias
+        shrink = scale if scale < 0.7 else 1  # by averaging, first, where warping alone would alias
         source = resized(pixels[window.slices()], shrink)
         middle = (np.array(centre) - window[:2]) * shrink
         turn = (

@@ -12,6 +12,7 @@ from detectron2.modeling.backbone.fpn import LastLevelMaxPool
 from torch import Tensor, nn
 
 from damage_inst.errors import InputError
+from damage_inst.training.modeling.depthwise import speed_up_depthwise
 
 logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the classifier goes unused
 
@@ -25,7 +26,7 @@ def build_encoder(
         options["out_indices"] = out_indices
     try:
         pretrained = cfg.MODEL.ENCODER.PRETRAINED and not cfg.MODEL.WEIGHTS
-        return timm.create_model(name, pretrained=pretrained, features_only=True, **options)
+        return speed_up_depthwise(timm.create_model(name, pretrained=pretrained, features_only=True, **options))
     except OSError as error:
         raise InputError(
             f"The weights of {name} could not be fetched from huggingface.co. Connect once, or start from "

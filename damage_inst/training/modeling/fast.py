@@ -1,6 +1,7 @@
 """Our model: a pretrained encoder under a light top-down decoder."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from detectron2.config import CfgNode, configurable
@@ -29,7 +30,7 @@ class FastSegmenter(DenseSegmenter):
         pairs = zip(encoder.feature_info.channels(), channels, strict=True)
         self.lateral = nn.ModuleList(conv_block(wide, narrow, 1) for wide, narrow in pairs)
         self.narrow = nn.ModuleList(
-            nn.Conv2d(above, own, 1) for own, above in zip(channels, channels[1:], strict=False)
+            nn.Conv2d(above, own, 1) for own, above in pairwise(channels)
         )
         self.fuse = nn.ModuleList(conv_block(width, width) for width in channels)
         self.head = nn.Conv2d(channels[0], self.num_outputs * self._cell**2, 1)
