@@ -22,7 +22,7 @@ SIDE = 512
 
 
 def surface(rng: Generator, photos: Sequence[Path]) -> Pixels:
-    tile = read_photo(photos[rng.integers(len(photos))])
+    tile = read_photo(photos[int(rng.integers(len(photos)))])
     return np.pad(tile, ((0, SIDE), (0, SIDE), (0, 0)), "reflect")[:SIDE, :SIDE]
 
 
@@ -32,7 +32,9 @@ def cases(
     for degrees in np.linspace(0, 180, CASES, endpoint=False):
         strokes = [winding_stroke(rng, (SIDE / 2, SIDE / 2), 400, widths, degrees)]
         if branching:
-            side = winding_stroke(rng, (0, 0), 150, (4, 3), degrees + rng.choice([-1, 1]) * rng.uniform(40, 80))
+            side = winding_stroke(
+                rng, (0, 0), 150, (4, 3), degrees + rng.choice([-1, 1]) * rng.uniform(40, 80)
+            )
             strokes.append(Stroke(side.points - side.points[0] + strokes[0].points[14], side.widths))
         darkness, blur, slack = rng.uniform(0.45, 0.8), rng.uniform(0.5, 1.1), rng.uniform(1.5, 5)
         pixels, defect = gauge_crack(surface(rng, photos), strokes, darkness, blur, slack)
@@ -72,7 +74,9 @@ def marker_row(rng: Generator, photos: Sequence[Path], tilt: float) -> list[str]
 
 def main(folder: Path) -> None:
     rng, photos = np.random.default_rng(0), find_photos(folder)
-    rows = [row(f"{width:g} px", list(cases(rng, photos, (width, width)))) for width in (1, 2, 3, 4, 6, 8, 12, 20)]
+    rows = [
+        row(f"{width:g} px", list(cases(rng, photos, (width, width)))) for width in (1, 2, 3, 4, 6, 8, 12, 20)
+    ]
     rows.append(row("tapered, 3 to 9 to 3 px", list(cases(rng, photos, (3, 9, 3)))))
     rows.append(row("branching, 4 to 8 px", list(cases(rng, photos, (4, 8), branching=True))))
     header = ["Crack", "Mean width, px", "Max width, px", "Length, %", "Mask's width, px", "Bounds (true)"]

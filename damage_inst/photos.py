@@ -81,7 +81,7 @@ def photo_size(path: Path) -> tuple[int, int]:
 
 
 def read_photo(source: Path | str | IO[bytes], at_least: int | None = None) -> Pixels:
-    """Decode a photo. With `at_least`, a JPEG may come smaller, and faster, down to that many pixels a side."""
+    """Decode a photo. With `at_least`, a JPEG may come smaller, and faster, down to that size."""
     with open_image(Path(source) if isinstance(source, str) else source) as image:
         if at_least:
             image.draft("RGB", (at_least, at_least))

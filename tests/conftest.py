@@ -6,7 +6,12 @@ import damage_inst
 from damage_inst.synthetic import write_scenes
 
 settings.register_profile(
-    "quick", max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
+    "quick",
+    max_examples=40,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
 
@@ -23,10 +28,24 @@ def scenes(tmp_path_factory):
 @pytest.fixture(scope="session")
 def dense_run(scenes, tmp_path_factory):
     options = tiny("fast", "SOLVER.MAX_ITER", 200, "SOLVER.BASE_LR", 0.01, "INPUT.SIZE", 128)
-    return damage_inst.train("fast", train=[scenes], val=[scenes], out=tmp_path_factory.mktemp("dense"), options=options)
+    return damage_inst.train(
+        "fast", train=[scenes], val=[scenes], out=tmp_path_factory.mktemp("dense"), options=options
+    )
 
 
 @pytest.fixture(scope="session")
 def rcnn_run(scenes, tmp_path_factory):
-    options = tiny("mrcnn_56_cpu", "SOLVER.MAX_ITER", 250, "SOLVER.BASE_LR", 0.003, "INPUT.SIZE", 128, "INFERENCE.SIZE", 128)
-    return damage_inst.train("mrcnn_56_cpu", train=[scenes], out=tmp_path_factory.mktemp("rcnn"), options=options)
+    options = tiny(
+        "mrcnn_56_cpu",
+        "SOLVER.MAX_ITER",
+        250,
+        "SOLVER.BASE_LR",
+        0.003,
+        "INPUT.SIZE",
+        128,
+        "INFERENCE.SIZE",
+        128,
+    )
+    return damage_inst.train(
+        "mrcnn_56_cpu", train=[scenes], out=tmp_path_factory.mktemp("rcnn"), options=options
+    )

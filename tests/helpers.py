@@ -72,14 +72,37 @@ def command(*arguments, **options):
 def tiny(config, *options):
     """Options that shrink any built-in config to test size, with no download."""
     shared = ["INPUT.SIZE", 64, "SOLVER.IMS_PER_BATCH", 2, "SOLVER.MAX_ITER", 2, "SOLVER.WARMUP_ITERS", 1]
-    shared += ["INPUT.COLOUR", 0, "INPUT.ZOOM", [1.0, 1.0], "INPUT.DRAWN_DISTRACTORS", 0, "TEST.EVAL_PERIOD", 0]
+    shared += [
+        "INPUT.COLOUR",
+        0,
+        "INPUT.ZOOM",
+        [1.0, 1.0],
+        "INPUT.DRAWN_DISTRACTORS",
+        0,
+        "TEST.EVAL_PERIOD",
+        0,
+    ]
     shared += ["MODEL.DEVICE", "cpu", "DATALOADER.NUM_WORKERS", 0, "SOLVER.ENCODER_LR_FACTOR", 1]
     encoder = ["MODEL.ENCODER.NAME", "test_resnet.r160_in1k", "MODEL.ENCODER.PRETRAINED", False]
     if config in {"unet", "deeplabv3plus"}:
         return [*shared, "MODEL.DENSE.WIDTH", 1 / 16, "INFERENCE.SIZE", 64, *options]
     if not config.startswith("mrcnn"):
         return [*shared, *encoder, *options]
-    heads = ["MODEL.FPN.OUT_CHANNELS", 24, "MODEL.ROI_BOX_HEAD.FC_DIM", 64, "MODEL.ROI_MASK_HEAD.CONV_DIM", 12]
-    heads += ["MODEL.ROI_HEADS.BATCH_SIZE_PER_IMAGE", 32, "MODEL.RPN.POST_NMS_TOPK_TRAIN", 64, "INPUT.MAX_PADDING", 0]
+    heads = [
+        "MODEL.FPN.OUT_CHANNELS",
+        24,
+        "MODEL.ROI_BOX_HEAD.FC_DIM",
+        64,
+        "MODEL.ROI_MASK_HEAD.CONV_DIM",
+        12,
+    ]
+    heads += [
+        "MODEL.ROI_HEADS.BATCH_SIZE_PER_IMAGE",
+        32,
+        "MODEL.RPN.POST_NMS_TOPK_TRAIN",
+        64,
+        "INPUT.MAX_PADDING",
+        0,
+    ]
     heads += ["MODEL.RPN.POST_NMS_TOPK_TEST", 64, "INFERENCE.SIZE", 64, "INPUT.PIECE_SIZE", 40]
     return [*shared, *encoder, *heads, *options]

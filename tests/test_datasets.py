@@ -20,7 +20,9 @@ def test_pairing_across_case_extension_and_suffix(tmp_path):
         save(tmp_path / "images" / name, grain(), format="JPEG")
     for name in ("a.png", "B_mask.PNG", "c.png.png", "péron-gt.tif", "orphan.png", "._a.png"):
         save(tmp_path / "masks" / name, BLANK)
-    done = command("convert", tmp_path / "masks", "--images", tmp_path / "images", "--out", tmp_path / "o.json")
+    done = command(
+        "convert", tmp_path / "masks", "--images", tmp_path / "images", "--out", tmp_path / "o.json"
+    )
     assert done.returncode == 1
     assert "orphan" in done.stderr and "alone.jpg" in done.stderr
     assert len(photo_names(tmp_path / "o.json")) == 4
@@ -57,7 +59,9 @@ def test_a_split_is_seeded_and_keeps_copies_together(tmp_path):
         save(tmp_path / "images" / f"q{n}.jpg", np.rot90(pixels))
 
     def held_out(seed):
-        damage_inst.convert(None, images=tmp_path / "images", out=tmp_path / "o.json", split="80,20", seed=seed)
+        damage_inst.convert(
+            None, images=tmp_path / "images", out=tmp_path / "o.json", split="80,20", seed=seed
+        )
         return photo_names(tmp_path / "o_val.json")
 
     names = held_out(0)
@@ -67,12 +71,20 @@ def test_a_split_is_seeded_and_keeps_copies_together(tmp_path):
 
 def test_check_counts_and_finds_faults(tmp_path):
     pixels = make_scene(0, 128, 96).pixels
-    photos = {name: save(tmp_path / f"{name}.jpg", grain(seed=i)) for i, name in enumerate(("speck", "broken", "resized"))}
+    photos = {
+        name: save(tmp_path / f"{name}.jpg", grain(seed=i))
+        for i, name in enumerate(("speck", "broken", "resized"))
+    }
     train = write_coco(
         tmp_path / "train.json",
-        {save(tmp_path / "a.jpg", pixels): [block(0, 0, 9, 9)], **{path: [block(0, 0, 1, 1)] for path in photos.values()}},
+        {
+            save(tmp_path / "a.jpg", pixels): [block(0, 0, 9, 9)],
+            **{path: [block(0, 0, 1, 1)] for path in photos.values()},
+        },
     )
-    test = write_coco(tmp_path / "test.json", {save(tmp_path / "b.jpg", pixels[:, ::-1], quality=50): [block(0, 0, 5, 5)]})
+    test = write_coco(
+        tmp_path / "test.json", {save(tmp_path / "b.jpg", pixels[:, ::-1], quality=50): [block(0, 0, 5, 5)]}
+    )
     photos["broken"].write_bytes(b"no photo")
     save(photos["resized"], grain(32, 24))
     findings = damage_inst.check(train, test)

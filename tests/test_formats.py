@@ -23,7 +23,9 @@ def coco(segmentation):
     return {
         "images": [{"id": 9, "file_name": "C:\\photos\\a.png", "width": 64, "height": 48}],
         "categories": [{"id": 3, "name": "Cracks"}, {"id": 7, "name": "spall"}],
-        "annotations": [{"id": 1, "image_id": 9, "category_id": 7, "iscrowd": 1, "segmentation": segmentation}],
+        "annotations": [
+            {"id": 1, "image_id": 9, "category_id": 7, "iscrowd": 1, "segmentation": segmentation}
+        ],
     }
 
 
@@ -46,7 +48,9 @@ def brush():
     values = frame([block(10, 10, 20, 10)], 64, 48).ravel().repeat(4) * 255
     starts = np.flatnonzero(np.diff(values, prepend=-1))
     runs = zip(values[starts], np.diff(starts, append=len(values)), strict=True)
-    bits = f"{len(values):032b}00111" + "1111" * 4 + "".join(f"100{n - 1:016b}{value:08b}" for value, n in runs)
+    bits = (
+        f"{len(values):032b}00111" + "1111" * 4 + "".join(f"100{n - 1:016b}{value:08b}" for value, n in runs)
+    )
     return [int(bits[i : i + 8].ljust(8, "0"), 2) for i in range(0, len(bits), 8)]
 
 
@@ -60,10 +64,14 @@ FILES = {
     "runs.json": coco({"size": [48, 64], "counts": [490, *[10, 38] * 19, 10, 1660]}),
     "a.json": labelme(("polygon", [[10, 10], [29, 10], [29, 19], [10, 19]])),
     "rectangle/a.json": labelme(("rectangle", [[29, 19], [10, 10]])),
-    "dacl10k/a.json": {"imageName": "a.png", "shapes": [{"label": "Spalling", "points": [[10, 10], [29, 10], [29, 19], [10, 19]]}]},
+    "dacl10k/a.json": {
+        "imageName": "a.png",
+        "shapes": [{"label": "Spalling", "points": [[10, 10], [29, 10], [29, 19], [10, 19]]}],
+    },
     "via2.json": {"_via_img_metadata": {"a.png1": {"filename": "a.png", "regions": [REGION]}}},
     "via1.json": {"a.png1": {"filename": "a.png", "regions": {"0": REGION}}},
-    "via.csv": 'filename,region_shape_attributes,region_attributes\na.png,"{""name"":""rect"",""x"":10,""y"":10,'
+    "via.csv": "filename,region_shape_attributes,region_attributes\n"
+    'a.png,"{""name"":""rect"",""x"":10,""y"":10,'
     '""width"":20,""height"":10}","{""label"":""spall""}"\n',
     "studio.json": label_studio(points=PERCENT, polygonlabels=["Spalling"]),
     "brush.json": label_studio(format="rle", rle=brush(), brushlabels=["Spalling"]),
@@ -92,7 +100,11 @@ def test_every_format_gives_the_same_square(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", FILES)
-@given(st.floats(0, 1), st.integers(0, 12), st.sampled_from(["", "null", "-1", "1e99", '"', "[]", "{}", "NaN", "\0", "é", "9999999"]))
+@given(
+    st.floats(0, 1),
+    st.integers(0, 12),
+    st.sampled_from(["", "null", "-1", "1e99", '"', "[]", "{}", "NaN", "\0", "é", "9999999"]),
+)
 def test_a_damaged_file_is_converted_or_clearly_refused(tmp_path_factory, name, place, length, junk):
     folder, text = tmp_path_factory.mktemp("case"), text_of(FILES[name])
     start = int(place * len(text))
@@ -104,7 +116,9 @@ def test_a_damaged_file_is_converted_or_clearly_refused(tmp_path_factory, name, 
 
 
 def test_a_line_strip_is_a_stroke(tmp_path):
-    [defect] = converted(write(tmp_path, "a.json", labelme(("linestrip", [[5, 5], [5, 40], [50, 40]]))), tmp_path)
+    [defect] = converted(
+        write(tmp_path, "a.json", labelme(("linestrip", [[5, 5], [5, 40], [50, 40]]))), tmp_path
+    )
     assert defect.area == pytest.approx(80 * 5, rel=0.1)
 
 
@@ -126,7 +140,9 @@ def test_labels_follow_the_upright_photo(tmp_path):
     save(tmp_path / "images" / "a.jpg", grain(48, 64), exif=exif)
     assert converted(write(tmp_path, "a.json", FILES["a.json"]), tmp_path)[0].box == (10, 10, 30, 20)
     with pytest.raises(InputError, match="upright"):
-        converted(write(tmp_path, "a.json", {**FILES["a.json"], "imageWidth": 48, "imageHeight": 64}), tmp_path)
+        converted(
+            write(tmp_path, "a.json", {**FILES["a.json"], "imageWidth": 48, "imageHeight": 64}), tmp_path
+        )
 
 
 def exported(folder, defects, to):
@@ -140,13 +156,17 @@ def exported(folder, defects, to):
 def test_labelme_round_trip_is_lossless(tmp_path_factory, drawn):
     defects = [from_mask(cls, mask, 3, 2) for cls, mask in zip((CRACK, SPALLING, CRACK), drawn, strict=False)]
     back = exported(tmp_path_factory.mktemp("case"), defects, "labelme")
-    assert [(d.cls, d.box, d.mask.tolist()) for d in back] == [(d.cls, d.box, d.mask.tolist()) for d in defects]
+    assert [(d.cls, d.box, d.mask.tolist()) for d in back] == [
+        (d.cls, d.box, d.mask.tolist()) for d in defects
+    ]
 
 
 @given(masks)
 def test_mask_round_trip_is_lossless(tmp_path_factory, mask):
     defects = components(REBAR, mask)
-    assert np.array_equal(frame(exported(tmp_path_factory.mktemp("case"), defects, "masks"), 64, 48), frame(defects, 64, 48))
+    assert np.array_equal(
+        frame(exported(tmp_path_factory.mktemp("case"), defects, "masks"), 64, 48), frame(defects, 64, 48)
+    )
 
 
 @given(masks)
@@ -162,12 +182,22 @@ def test_pycocotools_opens_the_output(tmp_path):
     converted(write(tmp_path, "c.json", FILES["runs.json"]), tmp_path)
     dataset = COCO(tmp_path / "out.json")
     [annotation], [image] = dataset.anns.values(), dataset.imgs.values()
-    assert (annotation["iscrowd"], annotation["bbox"], image["file_name"]) == (0, [10, 10, 20, 10], "images/a.png")
+    assert (annotation["iscrowd"], annotation["bbox"], image["file_name"]) == (
+        0,
+        [10, 10, 20, 10],
+        "images/a.png",
+    )
     assert dataset.annToMask(annotation).sum() == annotation["area"] == 200
 
 
 def test_classes_are_renamed_merged_and_dropped(tmp_path):
     photo = save(tmp_path / "images" / "a.png", grain())
-    source = write_coco(tmp_path / "in.json", {photo: [block(0, 0, 2, 2), block(9, 9, 3, 3, REBAR), block(20, 9, 4, 4, SPALLING)]})
-    assert areas(converted(source, tmp_path, rename={"exposed rebar": "Cracks"}, drop=["spall"])) == [("crack", 4), ("crack", 9)]
+    source = write_coco(
+        tmp_path / "in.json",
+        {photo: [block(0, 0, 2, 2), block(9, 9, 3, 3, REBAR), block(20, 9, 4, 4, SPALLING)]},
+    )
+    assert areas(converted(source, tmp_path, rename={"exposed rebar": "Cracks"}, drop=["spall"])) == [
+        ("crack", 4),
+        ("crack", 9),
+    ]
     assert damage_inst.load_dataset(tmp_path / "out.json").classes == [CRACK]

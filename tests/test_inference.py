@@ -16,7 +16,9 @@ from damage_inst.inference.refine import refine
 from damage_inst.inference.spec import ClassRule, ModelSpec
 from damage_inst.inference.tiling import plan_tiles, plan_views
 
-SPEC = ModelSpec("dense", (CRACK, SPALLING), 256, tiled=True, overview=128, rules={"spalling": ClassRule(coarse=True)})
+SPEC = ModelSpec(
+    "dense", (CRACK, SPALLING), 256, tiled=True, overview=128, rules={"spalling": ClassRule(coarse=True)}
+)
 
 
 class Darkness:
@@ -34,7 +36,12 @@ class Darkness:
         assert pixels.shape[:2] == (self.spec.size,) * 2
         found = components(VOID, (pixels[..., 0] < 128) & (pixels[..., 2] > 128))
         masks = [cv2.resize(d.mask.astype(np.float32), (56, 56)) for d in found]
-        return [np.array([d.box for d in found], float), np.full(len(found), 0.9), np.zeros(len(found), int), masks]
+        return [
+            np.array([d.box for d in found], float),
+            np.full(len(found), 0.9),
+            np.zeros(len(found), int),
+            masks,
+        ]
 
 
 def wall(width=900, height=600):
@@ -77,7 +84,9 @@ def test_specks_and_doubtful_findings_are_dropped_and_gaps_bridged():
     pixels = wall()
     pixels[100, 100:300, 0] = pixels[100, 304:500, 0] = pixels[300:303, 300:303, 0] = 0
     pixels[400, 100:300, 0] = 120
-    [crack] = Detector(Darkness(replace(SPEC, gap=4, rules={"crack": ClassRule(min_size=10, min_score=0.7)})))(pixels)
+    [crack] = Detector(
+        Darkness(replace(SPEC, gap=4, rules={"crack": ClassRule(min_size=10, min_score=0.7)}))
+    )(pixels)
     assert crack.box == (100, 100, 500, 101)
 
 
@@ -87,7 +96,9 @@ def test_150_voids_give_150_from_an_instance_model(tiled):
     for x in range(15):
         for y in range(10):
             cv2.circle(pixels, (30 + 58 * x, 30 + 58 * y), 12, (0, 255, 255), -1)
-    found = Detector(Darkness(ModelSpec("instance", (VOID,), 256 if tiled else 512, tiled, overview=256)))(pixels)
+    found = Detector(Darkness(ModelSpec("instance", (VOID,), 256 if tiled else 512, tiled, overview=256)))(
+        pixels
+    )
     assert len(found) == 150
     assert np.median([defect.area for defect in found]) == pytest.approx(441, rel=0.2)
 
@@ -97,4 +108,6 @@ def test_refining_pulls_a_mask_onto_the_edge():
     pixels[30:70, 30:70] = 60
     truth = pixels[..., 0] == 60
     rough = block(28, 32, 40, 40, SPALLING)
-    assert (frame([refine(rough, pixels)], 100, 100) != truth).sum() < (frame([rough], 100, 100) != truth).sum() / 2
+    assert (frame([refine(rough, pixels)], 100, 100) != truth).sum() < (
+        frame([rough], 100, 100) != truth
+    ).sum() / 2

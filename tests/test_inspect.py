@@ -23,7 +23,8 @@ from damage_inst.inspection import photo_job
 from damage_inst.synthetic import make_scene
 from damage_inst.synthetic.gauges import tilted_marker
 
-HEADER = "photo,id,class,score,area_px,length_px,width_mean_px,width_max_px,area_mm2,length_mm,width_mean_mm,width_max_mm"
+HEADER = "photo,id,class,score,area_px,length_px,width_mean_px,width_max_px,"
+HEADER += "area_mm2,length_mm,width_mean_mm,width_max_mm"
 
 
 @pytest.fixture
@@ -39,10 +40,17 @@ def labelled(tmp_path):
     exif = Image.Exif()
     exif.get_ifd(IFD.Exif)[Base.FocalLengthIn35mmFilm] = 36  # so the focal length is the 300 px width
     exif.get_ifd(IFD.GPSInfo).update(
-        {GPS.GPSLatitudeRef: "S", GPS.GPSLatitude: (33.0, 30.0, 0.0), GPS.GPSLongitudeRef: "E", GPS.GPSLongitude: (151.0, 15.0, 0.0)}
+        {
+            GPS.GPSLatitudeRef: "S",
+            GPS.GPSLatitude: (33.0, 30.0, 0.0),
+            GPS.GPSLongitudeRef: "E",
+            GPS.GPSLongitude: (151.0, 15.0, 0.0),
+        }
     )
     photo = save(tmp_path / "photos" / "=1+1.jpg", grain(300, 200), exif=exif)
-    return write_coco(tmp_path / "labels.json", {photo: [block(10, 20, 40, 20, SPALLING), block(100, 100, 100, 8, REBAR)]})
+    return write_coco(
+        tmp_path / "labels.json", {photo: [block(10, 20, 40, 20, SPALLING), block(100, 100, 100, 8, REBAR)]}
+    )
 
 
 def outputs(out):
@@ -50,14 +58,16 @@ def outputs(out):
 
 
 def test_the_shipped_model_needs_no_torch_and_opens_no_connection(photos, tmp_path):
-    script = f"""
+    script = """
 import sys
 sys.modules.update(torch=None, detectron2=None, timm=None)
 sys.addaudithook(lambda event, _: event.startswith("socket.") and sys.exit("network: " + event))
 from damage_inst.cli import main
 main(sys.argv[1:])"""
     python = [sys.executable, "-c", script]
-    done = subprocess.run([*python, "inspect", photos, "--out", tmp_path / "out"], capture_output=True, text=True)
+    done = subprocess.run(
+        [*python, "inspect", photos, "--out", tmp_path / "out"], capture_output=True, text=True
+    )
     assert (done.returncode, done.stderr) == (0, "")
     found = rows(tmp_path / "out")
     assert (tmp_path / "out" / "defects.csv").read_text().startswith(HEADER)
@@ -79,7 +89,9 @@ def test_a_broken_photo_is_named_and_the_rest_go_on(photos, tmp_path):
     assert "broken.jpg" in page and str(tmp_path) not in page
 
 
-@pytest.mark.parametrize("extra", [["--mm-per-px", "0"], ["--rule", "none"], ["--model", "none.onnx"], ["--reject", "none"]])
+@pytest.mark.parametrize(
+    "extra", [["--mm-per-px", "0"], ["--rule", "none"], ["--model", "none.onnx"], ["--reject", "none"]]
+)
 def test_a_bad_call_writes_nothing(photos, tmp_path, extra):
     done = command("inspect", photos, "--out", tmp_path / "out", *extra)
     assert done.returncode == 2 and "Traceback" not in done.stderr
@@ -143,7 +155,9 @@ def test_the_labelme_round_trip_keeps_ids_and_peoples_edits(photos, tmp_path):
 def test_drawings_positions_and_the_workbook_read_back(labelled, tmp_path):
     (tmp_path / "photos.csv").write_text("photo;element;camera_distance_m\n=1+1.jpg;{=2+2};0,6\n")
     out = tmp_path / "out"
-    damage_inst.inspect(out=out, annotations=labelled, photo_csv=tmp_path / "photos.csv", rule="aashto-reinforced", dxf=True)
+    damage_inst.inspect(
+        out=out, annotations=labelled, photo_csv=tmp_path / "photos.csv", rule="aashto-reinforced", dxf=True
+    )
     spall, _ = rows(out)
     assert (spall["photo"], spall["score"], spall["grade"]) == ("'=1+1.jpg", "", "at least CS2")
     assert (float(spall["mm_per_px"]), float(spall["area_mm2"])) == pytest.approx((2, 3200))
@@ -151,8 +165,15 @@ def test_drawings_positions_and_the_workbook_read_back(labelled, tmp_path):
     drawing = ezdxf.readfile(out / "dxf" / "=1+1.dxf")
     assert drawing.units == ezdxf.units.MM
     [outline] = drawing.modelspace().query('LWPOLYLINE[layer=="spalling"]')
-    assert sorted(np.round(outline.get_points("xy"), 6).tolist()) == [[20, 320], [20, 360], [100, 320], [100, 360]]
-    [centreline] = (line for line in drawing.modelspace().query('LWPOLYLINE[layer=="rebar"]') if not line.closed)
+    assert sorted(np.round(outline.get_points("xy"), 6).tolist()) == [
+        [20, 320],
+        [20, 360],
+        [100, 320],
+        [100, 360],
+    ]
+    [centreline] = (
+        line for line in drawing.modelspace().query('LWPOLYLINE[layer=="rebar"]') if not line.closed
+    )
     assert np.ptp(centreline.get_points("x")) == pytest.approx(200, abs=3)
 
     [feature] = json.loads((out / "photos.geojson").read_text())["features"]
@@ -162,7 +183,11 @@ def test_drawings_positions_and_the_workbook_read_back(labelled, tmp_path):
     assert not any(cell.data_type == "f" for sheet in book for row in sheet for cell in row)
     header, first, _ = book["Defects"].values
     cells = dict(zip(header, first, strict=True))
-    assert (cells["photo"], cells["element"], cells["area_mm2"]) == ("=1+1.jpg", "{=2+2}", pytest.approx(3200))
+    assert (cells["photo"], cells["element"], cells["area_mm2"]) == (
+        "=1+1.jpg",
+        "{=2+2}",
+        pytest.approx(3200),
+    )
     assert ("{=2+2}", "spalling", "at least CS2", 1, None, 3200, 0) in list(book["Totals"].values)
 
 
@@ -218,7 +243,9 @@ def test_it_carries_on_after_being_killed(batch):
     out, rng = folder / "killed", np.random.default_rng(0)
     for how in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
         before = records(out)
-        with subprocess.Popen([*COMMAND, "inspect", folder / "photos", "--out", out], stderr=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(
+            [*COMMAND, "inspect", folder / "photos", "--out", out], stderr=subprocess.PIPE, text=True
+        ) as process:
             while process.poll() is None and records(out) == before:
                 time.sleep(0.005)
             time.sleep(rng.uniform(0, 0.08))

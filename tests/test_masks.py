@@ -46,19 +46,30 @@ def test_photoshops_swatches_are_matched_and_reported(tmp_path):
     pixels = canvas(255)
     for i, swatch in enumerate([(237, 28, 36), (0, 166, 81), (102, 45, 145), (0, 174, 239)]):
         pixels[10 * i : 10 * i + 6, :10] = swatch
-    assert areas(painted(tmp_path, pixels)) == [("crack", 60), ("efflorescence", 60), ("rebar", 60), ("spalling", 60)]
-    notes = damage_inst.convert(tmp_path / "masks", images=tmp_path / "images", out=tmp_path / "out.json").notes
+    assert areas(painted(tmp_path, pixels)) == [
+        ("crack", 60),
+        ("efflorescence", 60),
+        ("rebar", 60),
+        ("spalling", 60),
+    ]
+    notes = damage_inst.convert(
+        tmp_path / "masks", images=tmp_path / "images", out=tmp_path / "out.json"
+    ).notes
     assert notes["pixels of colour (237, 28, 36) read as crack"] == 60
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.jpg"])
 @pytest.mark.parametrize("backdrop", ["black", "white", "photo"])
-@pytest.mark.parametrize(("colour", "cls"), [(RED, "crack"), (GREEN, "efflorescence"), (PURPLE, "spalling"), (CYAN, "rebar")])
+@pytest.mark.parametrize(
+    ("colour", "cls"), [(RED, "crack"), (GREEN, "efflorescence"), (PURPLE, "spalling"), (CYAN, "rebar")]
+)
 def test_a_soft_stroke_is_one_class_without_a_fringe(tmp_path, name, backdrop, colour, cls):
     stroke = cv2.line(np.zeros((48, 64), np.float32), (12, 12), (50, 34), 1, 9)
     alpha = cv2.GaussianBlur(stroke, (0, 0), 1.5)[..., None]
     behind = {"black": canvas(), "white": canvas(255), "photo": grain()}[backdrop]
-    [defect] = painted(tmp_path, (behind * (1 - alpha) + alpha * colour).round().astype(np.uint8), name, {"quality": 85})
+    [defect] = painted(
+        tmp_path, (behind * (1 - alpha) + alpha * colour).round().astype(np.uint8), name, {"quality": 85}
+    )
     assert defect.cls.name == cls
     assert defect.area == pytest.approx((alpha >= 0.5).sum(), rel=0.08)
 
@@ -78,7 +89,9 @@ def test_paint_on_transparency(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.jpg"])
-@pytest.mark.parametrize("colour", [(255, 255, 0), (128, 128, 128), (0, 0, 255), (255, 255, 255), (100, 0, 0)])
+@pytest.mark.parametrize(
+    "colour", [(255, 255, 0), (128, 128, 128), (0, 0, 255), (255, 255, 255), (100, 0, 0)]
+)
 def test_a_foreign_colour_is_refused_with_its_place(tmp_path, colour, name):
     pixels = canvas()
     pixels[:8, :8], pixels[:8, 16:24], pixels[16:40, 32:56] = RED, CYAN, colour
@@ -112,21 +125,32 @@ def index_mask(values, dtype=np.uint8):
 
 def test_hadinatas_values_are_not_read_as_black(tmp_path):
     pixels = np.dstack([index_mask([1, 2, 3])] * 3)
-    assert areas(painted(tmp_path, pixels, palette="hadinata")) == [("crack", 10), ("spalling", 20), ("void", 30)]
+    assert areas(painted(tmp_path, pixels, palette="hadinata")) == [
+        ("crack", 10),
+        ("spalling", 20),
+        ("void", 30),
+    ]
     with pytest.raises(InputError, match="--classes"):
         painted(tmp_path, pixels)
 
 
-@pytest.mark.parametrize(("values", "dtype"), [([1, 2], np.uint8), ([87, 200], np.uint8), ([300, 40_000], np.uint16)])
+@pytest.mark.parametrize(
+    ("values", "dtype"), [([1, 2], np.uint8), ([87, 200], np.uint8), ([300, 40_000], np.uint16)]
+)
 def test_classes_name_the_values_in_rising_order(tmp_path, values, dtype):
-    assert areas(painted(tmp_path, index_mask(values, dtype), classes=["void", "crack"])) == [("crack", 20), ("void", 10)]
+    assert areas(painted(tmp_path, index_mask(values, dtype), classes=["void", "crack"])) == [
+        ("crack", 20),
+        ("void", 10),
+    ]
 
 
 def test_the_order_is_that_of_the_whole_set(tmp_path):
     for name, values in {"a": [7], "b": [3]}.items():
         save(tmp_path / "images" / f"{name}.jpg", grain())
         save(tmp_path / "masks" / f"{name}.png", index_mask(values))
-    damage_inst.convert(tmp_path / "masks", images=tmp_path / "images", out=tmp_path / "o.json", classes=["crack", "void"])
+    damage_inst.convert(
+        tmp_path / "masks", images=tmp_path / "images", out=tmp_path / "o.json", classes=["crack", "void"]
+    )
     entries = damage_inst.load_dataset(tmp_path / "o.json").entries
     assert [entry.annotations[0].cls.name for entry in entries] == ["void", "crack"]
 
@@ -134,7 +158,10 @@ def test_the_order_is_that_of_the_whole_set(tmp_path):
 def test_values_that_dont_match_the_classes_must_be_named(tmp_path):
     with pytest.raises(InputError, match=r"2 non-zero values \(1, 3\)"):
         painted(tmp_path, index_mask([1, 3]), classes=["crack", "spalling", "void"])
-    assert areas(converted(tmp_path / "masks", tmp_path, classes=["1=crack", "3=void"])) == [("crack", 10), ("void", 20)]
+    assert areas(converted(tmp_path / "masks", tmp_path, classes=["1=crack", "3=void"])) == [
+        ("crack", 10),
+        ("void", 20),
+    ]
 
 
 def test_a_binary_jpeg_and_black_on_white(tmp_path):
@@ -152,7 +179,10 @@ def test_an_indexed_png_is_read_by_colour_or_by_index(tmp_path):
     (tmp_path / "masks").mkdir()
     image.save(tmp_path / "masks" / "a.png")
     assert areas(converted(tmp_path / "masks", tmp_path)) == [("crack", 20), ("rebar", 10)]
-    assert areas(converted(tmp_path / "masks", tmp_path, classes=["crack", "void"])) == [("crack", 10), ("void", 20)]
+    assert areas(converted(tmp_path / "masks", tmp_path, classes=["crack", "void"])) == [
+        ("crack", 10),
+        ("void", 20),
+    ]
 
 
 def test_pycococreators_file_is_one_defect_even_in_two_pieces(tmp_path):

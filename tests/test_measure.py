@@ -52,12 +52,17 @@ def test_branches_add_to_the_length():
     pixels, defect = gauge_crack(SURFACE, [trunk, branch], 0.7, 0.7, 3)
     measures = measure_defect(defect, pixels)
     assert len(measures.centrelines) == 3
-    assert (measures.px.length, measures.px.width_max) == (pytest.approx(490, rel=0.02), pytest.approx(6, abs=0.5))
+    assert (measures.px.length, measures.px.width_max) == (
+        pytest.approx(490, rel=0.02),
+        pytest.approx(6, abs=0.5),
+    )
 
 
 @pytest.mark.parametrize("degrees", [0, 22.5, 45, 90, 120])
 def test_a_straight_line_has_its_true_length_and_direction(degrees):
-    end = np.rint([200 + 180 * np.cos(np.radians(degrees)), 200 - 180 * np.sin(np.radians(degrees))]).astype(int)
+    end = np.rint([200 + 180 * np.cos(np.radians(degrees)), 200 - 180 * np.sin(np.radians(degrees))]).astype(
+        int
+    )
     line = from_mask(CRACK, cv2.line(np.zeros((400, 400), np.uint8), (200, 200), end.tolist(), 1))
     measures = measure_defect(line, np.full((400, 400, 3), 128, np.uint8))
     assert measures.px.length == pytest.approx(181, rel=0.01)
@@ -82,7 +87,9 @@ def test_any_mask_can_be_measured(mask, zoom, cls):
     defect = from_mask(cls, mask.repeat(zoom, 0).repeat(zoom, 1))
     measures = measure_defect(defect, grain(42, 42), 1)
     assert measures.px.area == defect.area
-    assert measures.centroid == pytest.approx(np.argwhere(defect.mask).mean(axis=0)[::-1] + defect.box[:2] + 0.5)
+    assert measures.centroid == pytest.approx(
+        np.argwhere(defect.mask).mean(axis=0)[::-1] + defect.box[:2] + 0.5
+    )
     if cls.slender:
         assert measures.px.length > 0
         assert 0 < measures.px.width_mean <= measures.px.width_max + 1e-9
@@ -92,7 +99,9 @@ def test_any_mask_can_be_measured(mask, zoom, cls):
 def test_a_tilted_marker_gives_true_sizes(tilt, turn):
     pixels, to_photo = tilted_marker(SURFACE, 0.4, 100, tilt, turn)
     corners = cv2.perspectiveTransform(np.array([[[0.0, 100], [300, 100], [300, 120], [0, 120]]]), to_photo)
-    bar = from_mask(REBAR, cv2.fillPoly(np.zeros(pixels.shape[:2], np.uint8), corners.round().astype(np.int32), 1))
+    bar = from_mask(
+        REBAR, cv2.fillPoly(np.zeros(pixels.shape[:2], np.uint8), corners.round().astype(np.int32), 1)
+    )
     sizes = measure_defect(bar, pixels, find_marker(pixels, 100)).mm
     assert (sizes.length, sizes.width_mean, sizes.area) == pytest.approx((300, 20, 6000), rel=0.03)
 
@@ -106,8 +115,14 @@ def test_no_marker_gives_no_scale_and_the_sheet_is_a_page(tmp_path):
 @pytest.mark.parametrize(
     ("rule", "inches", "grade"),
     [
-        *[("aashto-reinforced", *case) for case in [(0.0113, "CS1"), (0.0127, "CS2"), (0.0475, "CS2"), (0.0525, "CS3")]],
-        *[("aashto-prestressed", *case) for case in [(0.0038, "CS1"), (0.0042, "CS2"), (0.0085, "CS2"), (0.0095, "CS3")]],
+        *[
+            ("aashto-reinforced", *case)
+            for case in [(0.0113, "CS1"), (0.0127, "CS2"), (0.0475, "CS2"), (0.0525, "CS3")]
+        ],
+        *[
+            ("aashto-prestressed", *case)
+            for case in [(0.0038, "CS1"), (0.0042, "CS2"), (0.0085, "CS2"), (0.0095, "CS3")]
+        ],
         *[("width-limit", *case) for case in [(0.0112, "within limit"), (0.0124, "over limit")]],
     ],
 )
@@ -136,7 +151,9 @@ def test_grades(cls, fields, grade):
 
 
 def test_a_mistyped_rule_is_refused(tmp_path):
-    (tmp_path / "r.yaml").write_text("classes: {crack: {measure: width_max, unit: mm, grades: [{grade: A, up_to: 0,3}, {grade: B}]}}")
+    (tmp_path / "r.yaml").write_text(
+        "classes: {crack: {measure: width_max, unit: mm, grades: [{grade: A, up_to: 0,3}, {grade: B}]}}"
+    )
     with pytest.raises(InputError, match="decimals with a point"):
         Rule.load(tmp_path / "r.yaml")
 

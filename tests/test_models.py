@@ -36,7 +36,9 @@ CLASSES = [CRACK, EFFLORESCENCE, SPALLING, REBAR]
 
 def built(config, *options, classes=CLASSES):
     torch.manual_seed(0)
-    cfg = load_config(config, tiny(config, "DATASETS.WEIGHTS", [], "MODEL.ROI_HEADS.SCORE_THRESH_TEST", 0, *options))
+    cfg = load_config(
+        config, tiny(config, "DATASETS.WEIGHTS", [], "MODEL.ROI_HEADS.SCORE_THRESH_TEST", 0, *options)
+    )
     spec = model_spec(cfg, classes)
     return cfg, spec, build_model(cfg, spec)
 
@@ -56,21 +58,29 @@ def backward(model, batch):
 @pytest.mark.parametrize("config", CONFIGS)
 def test_contract(config, scenes, tmp_path):
     cfg, spec, model = built(config)
-    assert all(loss.isfinite() for loss in backward(model, batch_of(cfg, spec, damage_inst.load_dataset(scenes))).values())
+    assert all(
+        loss.isfinite()
+        for loss in backward(model, batch_of(cfg, spec, damage_inst.load_dataset(scenes))).values()
+    )
     assert all(p.grad is not None and p.grad.isfinite().all() for p in model.parameters())
 
     Checkpoint(spec, cfg, model.state_dict()).save(tmp_path / "model.pth")
     loaded = damage_inst.load_model(tmp_path / "model.pth")
     assert loaded.spec == spec
     pixels = make_scene(0, 64, 64).pixels
-    for before, after in zip(TorchPredictor(model.eval(), spec)(pixels), loaded.predictor(pixels), strict=True):
+    for before, after in zip(
+        TorchPredictor(model.eval(), spec)(pixels), loaded.predictor(pixels), strict=True
+    ):
         assert np.array_equal(before, after)
 
     odd = make_scene(0, 75, 53).pixels
     assert all(defect.box.within(Box.of(odd)) == defect.box for defect in loaded(odd))
     with torch.no_grad():
         [output] = model([{"image": torch.from_numpy(odd).permute(2, 0, 1)}])
-    assert (output["sem_seg"] if spec.family == "dense" else output["instances"].pred_masks).shape[1:] == (53, 75)
+    assert (output["sem_seg"] if spec.family == "dense" else output["instances"].pred_masks).shape[1:] == (
+        53,
+        75,
+    )
 
 
 @pytest.mark.parametrize("config", ["fast", "unet", "deeplabv3plus", "mrcnn_56", "mrcnn_56_cascade"])
@@ -83,7 +93,9 @@ def test_an_unlabelled_class_gets_no_gradient(config, scenes):
     names, checked = [cls.name for cls in CLASSES], 0
     for key, parameter in model.named_parameters():
         if (rows := model.class_rows(key, names)) and "bbox_pred" not in key:
-            moved = {name for name, part in zip(rows, parameter.grad.chunk(len(rows)), strict=True) if part.any()}
+            moved = {
+                name for name, part in zip(rows, parameter.grad.chunk(len(rows)), strict=True) if part.any()
+            }
             assert moved - {""} == {"spalling"}
             checked += 1
     assert checked >= 2
@@ -103,7 +115,9 @@ def test_onnx_gives_pytorchs_outputs(config, tmp_path):
     cfg, spec, model = built(config, "TEST.DETECTIONS_PER_IMAGE", 5)
     with torch.no_grad():  # untrained heads give ties, which the two runtimes may order differently
         for name, parameter in model.named_parameters():
-            parameter *= 30 if any(part in name for part in ("cls_score", "objectness", "mask_head.predictor")) else 1
+            parameter *= (
+                30 if any(part in name for part in ("cls_score", "objectness", "mask_head.predictor")) else 1
+            )
     Checkpoint(spec, cfg, model.state_dict()).save(tmp_path / "model.pth")
     damage_inst.export(tmp_path / "model.pth", out=tmp_path / "model.onnx")
     exported = OnnxPredictor(tmp_path / "model.onnx")
@@ -132,7 +146,9 @@ def test_losses_by_hand():
 
 
 def test_l1_takes_kernels_only():
-    layers = torch.nn.Sequential(torch.nn.Conv2d(1, 2, 3), torch.nn.BatchNorm2d(2), torch.nn.ConvTranspose2d(2, 1, 2))
+    layers = torch.nn.Sequential(
+        torch.nn.Conv2d(1, 2, 3), torch.nn.BatchNorm2d(2), torch.nn.ConvTranspose2d(2, 1, 2)
+    )
     for parameter in layers.parameters():
         torch.nn.init.constant_(parameter, -0.5)
     assert losses.kernel_l1(layers).item() == (18 + 8) * 0.5
@@ -141,7 +157,9 @@ def test_l1_takes_kernels_only():
 def test_spatial_dropout_drops_whole_maps_in_training_only():
     _, _, model = built("unet", "MODEL.DENSE.WIDTH", 0.25)
     images = torch.randn(16, 3, 32, 32)
-    assert (model.encoder[0](images).flatten(2) == 0).all(dim=2).float().mean() == pytest.approx(0.2, abs=0.08)
+    assert (model.encoder[0](images).flatten(2) == 0).all(dim=2).float().mean() == pytest.approx(
+        0.2, abs=0.08
+    )
     assert torch.equal(model.eval().logits(images), model.logits(images))
 
 
@@ -154,7 +172,12 @@ def test_mask_sizes(config, side):
 def test_the_papers_recipe():
     cfg = load_config("mrcnn_56.yaml")
     solver = cfg.SOLVER
-    assert (solver.BASE_LR, solver.MOMENTUM, solver.WEIGHT_DECAY, solver.IMS_PER_BATCH) == (0.001, 0.9, 0.0001, 4)
+    assert (solver.BASE_LR, solver.MOMENTUM, solver.WEIGHT_DECAY, solver.IMS_PER_BATCH) == (
+        0.001,
+        0.9,
+        0.0001,
+        4,
+    )
     assert (solver.MAX_ITER, solver.WARMUP_ITERS, solver.CLIP_GRADIENTS.ENABLED) == (9550, 0, True)
     assert (cfg.MODEL.RESNETS.DEPTH, cfg.INPUT.SIZE, cfg.MODEL.RESNETS.NORM) == (101, 1024, "FrozenBN")
     scratch = load_config("mrcnn_56.yaml", ["MODEL.WEIGHTS", ""]).MODEL
@@ -176,8 +199,13 @@ def stock_model(cfg, classes, mask_head="MaskRCNNConvUpsampleHead"):
 def test_zoo_weights_load_and_the_mask_branch_starts_fresh(tmp_path):
     cfg, spec, model = built("mrcnn_56", *SLIM_RESNET)
     cfg.MODEL.ROI_MASK_HEAD.CLS_AGNOSTIC_MASK = True  # so that even its last layer would fit
-    zoo = {key: np.full(value.shape, 0.25, np.float32) for key, value in stock_model(cfg, 80).state_dict().items()}
-    (tmp_path / "zoo.pkl").write_bytes(pickle.dumps({"model": zoo, "__author__": "Detectron2 Model Zoo"}, protocol=2))
+    zoo = {
+        key: np.full(value.shape, 0.25, np.float32)
+        for key, value in stock_model(cfg, 80).state_dict().items()
+    }
+    (tmp_path / "zoo.pkl").write_bytes(
+        pickle.dumps({"model": zoo, "__author__": "Detectron2 Model Zoo"}, protocol=2)
+    )
     fresh = start_weights.load_start_weights(model, spec, tmp_path / "zoo.pkl")
     for key, value in model.state_dict().items():
         is_new = "mask_head" in key or "box_predictor" in key
@@ -225,9 +253,13 @@ def test_fine_tuning_keeps_a_classs_rows_by_name(config, tmp_path):
             parameter += torch.randn_like(parameter)
     Checkpoint(spec, cfg, source.state_dict()).save(tmp_path / "model.pth")
     _, new_spec, model = built(config, classes=[SPALLING, VOID])
-    assert start_weights.load_start_weights(model, new_spec, tmp_path / "model.pth") == ["the outputs for void"]
+    assert start_weights.load_start_weights(model, new_spec, tmp_path / "model.pth") == [
+        "the outputs for void"
+    ]
     key = next(key for key in model.state_dict() if model.class_rows(key, ["a"]))
-    old_rows, new_rows = (model.class_rows(key, names) for names in (["crack", "spalling"], ["spalling", "void"]))
+    old_rows, new_rows = (
+        model.class_rows(key, names) for names in (["crack", "spalling"], ["spalling", "void"])
+    )
     old = dict(zip(old_rows, source.state_dict()[key].chunk(len(old_rows)), strict=True))
     new = dict(zip(new_rows, model.state_dict()[key].chunk(len(new_rows)), strict=True))
     assert torch.equal(new["spalling"], old["spalling"]) and not torch.equal(new["void"], old["spalling"])
@@ -238,13 +270,20 @@ def test_cropped_masks_give_bitmasks_targets(mask, insets, offset):
     defect = from_mask(CRACK, mask, offset, offset)
     boxes = torch.tensor([[insets[0], insets[1], 20 - insets[2], 20 - insets[3]]])
     stock = BitMasks(frame([defect], 20, 20)[None]).crop_and_resize(boxes, 28)
-    ours = CroppedMasks.of([block(1, 1, 3, 3), defect], Box(0, 0, 20, 20))[torch.tensor([1])].crop_and_resize(boxes, 28)
+    ours = CroppedMasks.of([block(1, 1, 3, 3), defect], Box(0, 0, 20, 20))[torch.tensor([1])].crop_and_resize(
+        boxes, 28
+    )
     assert not stock.any() or (ours != stock).float().mean() < 0.02  # ties at one half may round either way
 
 
 def test_a_hairline_in_a_large_box_still_has_a_target():
     line = from_mask(CRACK, np.eye(1000, dtype=bool))
-    assert CroppedMasks.of([line], line.box).crop_and_resize(torch.tensor([[0.0, 0, 1000, 1000]]), 56)[0].diag().all()
+    assert (
+        CroppedMasks.of([line], line.box)
+        .crop_and_resize(torch.tensor([[0.0, 0, 1000, 1000]]), 56)[0]
+        .diag()
+        .all()
+    )
 
 
 def test_losses_and_gradients_match_stock_detectron2(scenes):
@@ -265,7 +304,9 @@ def test_losses_and_gradients_match_stock_detectron2(scenes):
         whole = torch.tensor([[0.0, 0, 64, 64]]).repeat(len(instances), 1)
         instances.gt_masks = BitMasks(instances.gt_masks.crop_and_resize(whole, 64))
     expected, actual = backward(stock, stock_batch), backward(ours, batch)
-    assert {k: v.item() for k, v in actual.items()} == pytest.approx({k: v.item() for k, v in expected.items()}, rel=1e-3)
+    assert {k: v.item() for k, v in actual.items()} == pytest.approx(
+        {k: v.item() for k, v in expected.items()}, rel=1e-3
+    )
     for a, b in zip(ours.parameters(), stock.parameters(), strict=True):
         if b.grad is not None:
             assert (a.grad - b.grad).norm() <= 0.01 * b.grad.norm() + 1e-7
@@ -277,5 +318,7 @@ def test_the_quick_depthwise_gradient_is_pytorchs(size, stride, side):
     quick = speed_up_depthwise(copy.deepcopy(plain))
     assert type(quick) is not type(plain)
     x = torch.randn(3, 6, side, side + 1, requires_grad=True)
-    gradients = (torch.autograd.grad(layer(x).square().sum(), [x, *layer.parameters()]) for layer in (plain, quick))
+    gradients = (
+        torch.autograd.grad(layer(x).square().sum(), [x, *layer.parameters()]) for layer in (plain, quick)
+    )
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)

@@ -28,9 +28,13 @@ def test_photos_come_upright(tmp_path, suffix, orientation):
     assert np.abs(read_photo(path).astype(int) - expected).mean() < 4
 
 
-@pytest.mark.parametrize(("mode", "suffix"), [("L", ".png"), ("CMYK", ".jpg"), ("RGBA", ".png"), ("LA", ".png"), ("P", ".png")])
+@pytest.mark.parametrize(
+    ("mode", "suffix"), [("L", ".png"), ("CMYK", ".jpg"), ("RGBA", ".png"), ("LA", ".png"), ("P", ".png")]
+)
 def test_modes(tmp_path, mode, suffix):
-    Image.fromarray(corner_marked()).convert(mode, palette=Image.Palette.ADAPTIVE).save(path := tmp_path / f"a{suffix}")
+    Image.fromarray(corner_marked()).convert(mode, palette=Image.Palette.ADAPTIVE).save(
+        path := tmp_path / f"a{suffix}"
+    )
     assert np.abs(read_photo(path).astype(int) - corner_marked()).max() < 4
 
 

@@ -18,11 +18,21 @@ NAMES = ("pier 1/<b>pier.jpg", "pier 1/=1+1.jpg", "span #2/<img src=x onerror=al
 @pytest.fixture
 def report(tmp_path):
     scenes = {name: make_scene(n) for n, name in enumerate(NAMES)}
-    labels = write_coco(tmp_path / "l.json", {save(tmp_path / "photos" / name, s.pixels): s.defects for name, s in scenes.items()})
+    labels = write_coco(
+        tmp_path / "l.json",
+        {save(tmp_path / "photos" / name, s.pixels): s.defects for name, s in scenes.items()},
+    )
 
     def build(**options):
         title = "</title><script>alert(2)</script>"
-        return damage_inst.inspect(out=tmp_path / "out", annotations=labels, mm_per_px=0.2, rule="aashto-reinforced", title=title, **options)
+        return damage_inst.inspect(
+            out=tmp_path / "out",
+            annotations=labels,
+            mm_per_px=0.2,
+            rule="aashto-reinforced",
+            title=title,
+            **options,
+        )
 
     return build
 
@@ -36,7 +46,10 @@ def page(report):
         page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
         page.on("pageerror", lambda error: trouble.append(str(error)))
         page.on("dialog", lambda dialog: trouble.append(dialog.message))
-        page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url))
+        page.on(
+            "request",
+            lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url),
+        )
         page.goto(report().report.as_uri())
         yield page
         browser.close()
@@ -50,7 +63,9 @@ def test_filter_sort_and_select(page, tmp_path):
     assert page.locator("b, img").count() == 0
 
     page.select_option("#filter-class", "crack")
-    cracks = sorted((row for row in listed if row["class"] == "crack"), key=lambda row: -float(row["length_mm"]))
+    cracks = sorted(
+        (row for row in listed if row["class"] == "crack"), key=lambda row: -float(row["length_mm"])
+    )
     page.get_by_role("button", name="Length").click()
     assert [row.get_attribute("data-id") for row in table.all()] == [row["id"] for row in cracks]
 

@@ -26,7 +26,9 @@ from damage_inst.training.data.whole import WholePhoto
 def test_a_tiny_dense_model_overfits(scenes, dense_run):
     metrics = damage_inst.evaluate(scenes, model=dense_run)
     assert metrics["overall"]["damage_iou"] > 0.6
-    assert {"model_best.pth", "model_last.pth", "curves.png", "config.yaml"} <= {path.name for path in dense_run.iterdir()}
+    assert {"model_best.pth", "model_last.pth", "curves.png", "config.yaml"} <= {
+        path.name for path in dense_run.iterdir()
+    }
     assert list(dense_run.glob("events.out.tfevents*"))
     last = json.loads((dense_run / "metrics.json").read_text().splitlines()[-1])
     assert last["val/damage_iou"] == pytest.approx(100 * metrics["overall"]["damage_iou"])
@@ -45,7 +47,9 @@ def test_a_trained_model_finds_the_same_defects_as_onnx(run, request, scenes, tm
     photos = [entry.pixels() for entry in damage_inst.load_dataset(scenes).entries]
     for pixels in (*photos, np.zeros((40, 50, 3), np.uint8)):
         ours, theirs = ([(d.cls, d.box, d.area) for d in detector(pixels)] for detector in detectors)
-        assert theirs == [(cls, pytest.approx(box, abs=1), pytest.approx(area, abs=3)) for cls, box, area in ours]
+        assert theirs == [
+            (cls, pytest.approx(box, abs=1), pytest.approx(area, abs=3)) for cls, box, area in ours
+        ]
 
 
 def test_int8_export(dense_run, scenes, tmp_path):
@@ -65,26 +69,37 @@ def marked_photo(tmp_path_factory):
 def test_labels_follow_the_pixels_through_every_augmentation(marked_photo, seed):
     rng = np.random.default_rng(seed)
     pixels, defects = WholePhoto(128, max_padding=40, zoom=(0.7, 1.6))(marked_photo, rng)
-    crop, planes = RandomCrop(ModelSpec("dense", (SPALLING,), 64, tiled=True), 64, zoom=(0.5, 2))(marked_photo, rng)
-    assert (frame(defects, 128, 128) != (pixels[..., 0] > 127)).sum() <= 0.12 * (pixels[..., 0] > 127).sum() + 20
+    crop, planes = RandomCrop(ModelSpec("dense", (SPALLING,), 64, tiled=True), 64, zoom=(0.5, 2))(
+        marked_photo, rng
+    )
+    assert (frame(defects, 128, 128) != (pixels[..., 0] > 127)).sum() <= 0.12 * (
+        pixels[..., 0] > 127
+    ).sum() + 20
     assert np.array_equal(planes[0], crop[..., 0] > 127)
 
 
 def test_the_papers_augmentations_reach_all_eight_orientations(marked_photo):
     for flips in (True, False):
-        views = {WholePhoto(64, flips)(marked_photo, np.random.default_rng(seed))[0].tobytes() for seed in range(60)}
+        views = {
+            WholePhoto(64, flips)(marked_photo, np.random.default_rng(seed))[0].tobytes()
+            for seed in range(60)
+        }
         assert len(views) == (8 if flips else 4)
 
 
 def test_a_users_own_detectron2_script(scenes, rcnn_run):
     register_dataset("scenes", scenes, piece_size=40)
     records = DatasetCatalog.get("scenes")
-    assert sum(len(r["annotations"]) for r in records) > sum(len(e.annotations) for e in damage_inst.load_dataset(scenes).entries)
+    assert sum(len(r["annotations"]) for r in records) > sum(
+        len(e.annotations) for e in damage_inst.load_dataset(scenes).entries
+    )
     checkpoint = Checkpoint.load(rcnn_run)
     cfg = checkpoint.cfg
     cfg.INPUT.MIN_SIZE_TEST = 0
     assert len(DatasetMapper(cfg, is_train=True)(records[0])["instances"].gt_masks) > 1
-    figures = inference_on_dataset(checkpoint.build(), build_detection_test_loader(cfg, "scenes"), DamageEvaluator("scenes"))
+    figures = inference_on_dataset(
+        checkpoint.build(), build_detection_test_loader(cfg, "scenes"), DamageEvaluator("scenes")
+    )
     ours = damage_inst.evaluate(scenes, model=rcnn_run)["overall"]["segmentation"]["recall"]
     assert figures["damage"]["segmentation_recall"] == pytest.approx(100 * ours, abs=6)
 
@@ -98,8 +113,13 @@ def assert_same(a, b):
 
 
 def arguments(scenes, out, *options):
-    settings = tiny("fast", "SOLVER.MAX_ITER", 120, "SOLVER.CHECKPOINT_PERIOD", 20, "INPUT.COLOUR", 1, *options)
-    return [str(each) for each in ("train", "--config", "fast", "--train", scenes, "--out", out, "--resume", *settings)]
+    settings = tiny(
+        "fast", "SOLVER.MAX_ITER", 120, "SOLVER.CHECKPOINT_PERIOD", 20, "INPUT.COLOUR", 1, *options
+    )
+    return [
+        str(each)
+        for each in ("train", "--config", "fast", "--train", scenes, "--out", out, "--resume", *settings)
+    ]
 
 
 def test_a_killed_run_resumes_to_the_same_weights(scenes, tmp_path):
@@ -107,7 +127,9 @@ def test_a_killed_run_resumes_to_the_same_weights(scenes, tmp_path):
     last = tmp_path / "killed" / LAST
     for how, delay in ((signal.SIGKILL, 0.13), (signal.SIGINT, 0.05)):
         before = last.stat().st_mtime_ns if last.exists() else 0
-        with subprocess.Popen([*COMMAND, *arguments(scenes, tmp_path / "killed")], stderr=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(
+            [*COMMAND, *arguments(scenes, tmp_path / "killed")], stderr=subprocess.PIPE, text=True
+        ) as process:
             while process.poll() is None and not (last.exists() and last.stat().st_mtime_ns > before):
                 time.sleep(0.01)
             time.sleep(delay)
@@ -116,12 +138,16 @@ def test_a_killed_run_resumes_to_the_same_weights(scenes, tmp_path):
         assert process.returncode != 0
     assert "Resuming" in command(*arguments(scenes, tmp_path / "killed")).stderr
     assert_same(weights(tmp_path / "whole"), weights(tmp_path / "killed"))
-    assert (tmp_path / "whole" / "metrics.json").read_text() == (tmp_path / "killed" / "metrics.json").read_text()
+    assert (tmp_path / "whole" / "metrics.json").read_text() == (
+        tmp_path / "killed" / "metrics.json"
+    ).read_text()
 
 
 def test_a_run_folder_is_never_overwritten(scenes, tmp_path):
     def train(out, *options, resume=False):
-        return damage_inst.train("fast", train=[scenes], out=out, options=tiny("fast", *options), resume=resume)
+        return damage_inst.train(
+            "fast", train=[scenes], out=out, options=tiny("fast", *options), resume=resume
+        )
 
     run = train(tmp_path / "run")
     with pytest.raises(InputError, match="--resume"):
@@ -138,11 +164,20 @@ def test_divergence_stops_clearly_and_keeps_the_last_good_checkpoint(scenes, tmp
     run = damage_inst.train("mrcnn_56", train=[scenes], out=tmp_path, options=options)
     before = weights(run)
     with pytest.raises(InputError, match="diverged"):
-        damage_inst.train("mrcnn_56", train=[scenes], out=run, resume=True, options=[*options, "SOLVER.BASE_LR", 1e20, "SOLVER.MAX_ITER", 30])
+        damage_inst.train(
+            "mrcnn_56",
+            train=[scenes],
+            out=run,
+            resume=True,
+            options=[*options, "SOLVER.BASE_LR", 1e20, "SOLVER.MAX_ITER", 30],
+        )
     assert_same(before, weights(run))
 
 
-@pytest.mark.parametrize("options", [["SOLVER.NO_SUCH", 1], ["SOLVER.MAX_ITER", "many"], ["SEED"], ["MODEL.ENCODER.NAME", "nonesuch"]])
+@pytest.mark.parametrize(
+    "options",
+    [["SOLVER.NO_SUCH", 1], ["SOLVER.MAX_ITER", "many"], ["SEED"], ["MODEL.ENCODER.NAME", "nonesuch"]],
+)
 def test_a_bad_option_is_an_input_error(options):
     with pytest.raises(InputError, match=options[0]):
         load_config("fast", options)
@@ -165,8 +200,25 @@ launch(work, Cluster(), on_gpu=False)
 
 def test_two_ranks_under_torchrun_hold_the_same_weights(scenes, tmp_path):
     (tmp_path / "ranks.py").write_text(RANK_SCRIPT)
-    options = tiny("mrcnn_56_cpu", "SOLVER.MAX_ITER", 4, "DATASETS.TRAIN", [str(scenes)], "DATASETS.TEST", [], "OUTPUT_DIR", tmp_path)
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
+    options = tiny(
+        "mrcnn_56_cpu",
+        "SOLVER.MAX_ITER",
+        4,
+        "DATASETS.TRAIN",
+        [str(scenes)],
+        "DATASETS.TEST",
+        [],
+        "OUTPUT_DIR",
+        tmp_path,
+    )
+    torchrun = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+        "--nproc-per-node=2",
+    ]
     subprocess.run([*torchrun, tmp_path / "ranks.py", tmp_path, *map(str, options)], check=True)
     assert_same(torch.load(tmp_path / "rank0.pth"), torch.load(tmp_path / "rank1.pth"))
 
@@ -178,12 +230,16 @@ def test_two_processes_validate_as_one_does(scenes, dense_run, tmp_path):
     shared = json.loads((tmp_path / "run" / "metrics.json").read_text().splitlines()[-1])
     alone = damage_inst.evaluate(scenes, model=tmp_path / "run")["overall"]
     assert alone["damage_iou"] > 0.2
-    assert (shared["val/damage_iou"], shared["val/ap"]) == pytest.approx((100 * alone["damage_iou"], 100 * alone["ap"]), abs=0.01)
+    assert (shared["val/damage_iou"], shared["val/ap"]) == pytest.approx(
+        (100 * alone["damage_iou"], 100 * alone["ap"]), abs=0.01
+    )
 
 
 def test_the_grid_writes_its_tables_and_resumes(scenes, tmp_path):
     def run():
-        return damage_inst.ablate("kim-cho", train=[scenes], test=scenes, out=tmp_path, options=tiny("mrcnn_56"))
+        return damage_inst.ablate(
+            "kim-cho", train=[scenes], test=scenes, out=tmp_path, options=tiny("mrcnn_56")
+        )
 
     [table] = run()
     stamp = (tmp_path / "masks_28" / LAST).stat().st_mtime_ns

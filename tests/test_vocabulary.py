@@ -17,7 +17,13 @@ from damage_inst.thinning import thin
 
 @pytest.mark.parametrize(
     ("name", "cls"),
-    [("Cracks", CRACK), ("spall", SPALLING), ("exposed_rebar", REBAR), ("Rebar exposure", REBAR), (" VOIDS ", VOID)],
+    [
+        ("Cracks", CRACK),
+        ("spall", SPALLING),
+        ("exposed_rebar", REBAR),
+        ("Rebar exposure", REBAR),
+        (" VOIDS ", VOID),
+    ],
 )
 def test_aliases(name, cls):
     assert class_named(name) is cls
@@ -77,7 +83,10 @@ def test_a_small_gap_is_bridged_in_slender_classes_only():
 def test_nearby_pairs_misses_none(boxes, reach):
     defects = [block(*box) for box in boxes]
     expected = {
-        (i, j) for j, b in enumerate(defects) for i, a in enumerate(defects[:j]) if all(a.box.grown(reach).within(b.box).shape)
+        (i, j)
+        for j, b in enumerate(defects)
+        for i, a in enumerate(defects[:j])
+        if all(a.box.grown(reach).within(b.box).shape)
     }
     assert {tuple(sorted(pair)) for pair in nearby_pairs(defects, reach)} == expected
 
@@ -87,7 +96,9 @@ def spalls_of(defects):
 
 
 def test_a_painted_bar_no_longer_cuts_its_spall():
-    [spall] = spalls_of([block(10, 0, 60, 20, SPALLING), block(10, 26, 60, 20, SPALLING), block(0, 20, 90, 6, REBAR)])
+    [spall] = spalls_of(
+        [block(10, 0, 60, 20, SPALLING), block(10, 26, 60, 20, SPALLING), block(0, 20, 90, 6, REBAR)]
+    )
     assert spall.box == (10, 0, 70, 46)  # the ends of the bar that stick out are not spalling
     assert spall.area == pytest.approx(60 * 46, abs=12)
 
@@ -100,7 +111,9 @@ def test_an_enclosed_bar_is_filled_in_and_a_true_hole_is_not():
 
 
 def test_a_bar_beside_a_spall_stays_out():
-    assert [spall.area for spall in spalls_of([block(0, 0, 40, 20, SPALLING), block(0, 20, 40, 6, REBAR)])] == [800]
+    assert [
+        spall.area for spall in spalls_of([block(0, 0, 40, 20, SPALLING), block(0, 20, 40, 6, REBAR)])
+    ] == [800]
 
 
 def test_scenes_are_seeded_and_hold_every_class():
@@ -109,4 +122,6 @@ def test_scenes_are_seeded_and_hold_every_class():
     assert len({defect.cls for defect in scene.defects}) == 5
     stroke = scene.cracks[0]
     inside = type(stroke)(stroke.points - stroke.points.min(axis=0) + 20, stroke.widths)
-    assert inside.coverage((1000, 1000)).sum() == pytest.approx(stroke.length * stroke.widths.mean(), rel=0.05)
+    assert inside.coverage((1000, 1000)).sum() == pytest.approx(
+        stroke.length * stroke.widths.mean(), rel=0.05
+    )

@@ -73,7 +73,7 @@ def _shapes(fields: Mapping[str, Any]) -> list[Shape]:
 def write_labelme(path: Path, photo: Path, size: tuple[int, int], defects: Sequence[Defect]) -> None:
     """Write one photo's defects without loss: as polygons, or as a mask where polygons can't hold one."""
     frame = Box(0, 0, *size)
-    document = {
+    document: dict[str, Any] = {
         "version": "5.4.1",
         "flags": {},
         "shapes": [

@@ -155,7 +155,7 @@ def _one_file_a_defect(paths: Sequence[Path], photos: PhotoIndex, context: Conte
 
 
 def _draw_files(files: Sequence[tuple[Path, str]], context: Context, canvas: Canvas) -> list[Defect]:
-    defects = []
+    defects: list[Defect] = []
     for path, label in files:
         mask, cls = _values(path, binary=True) != 0, context.resolve(label)
         if mask.shape != (canvas.height, canvas.width):

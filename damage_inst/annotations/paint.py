@@ -95,14 +95,16 @@ def _paints_in_use(
     return paints
 
 
-def _is_plain_paint(colours: NDArray[np.uint8], paints: dict[int, NDArray[np.uint8]], palette: Palette) -> Mask:
+def _is_plain_paint(
+    colours: NDArray[np.uint8], paints: dict[int, NDArray[np.uint8]], palette: Palette
+) -> Mask:
     ranges = [(each.colour, each.colour) for each in palette.paints]
     ranges += [(tuple((shade - 16.0).tolist()), tuple((shade + 16.0).tolist())) for shade in paints.values()]
     return np.any([cv2.inRange(colours[:, None], low, high)[:, 0] for low, high in ranges], axis=0)
 
 
 def _distance(a: NDArray | Sequence[int], b: NDArray | Sequence[int]) -> NDArray[np.float32]:
-    return np.linalg.norm(np.subtract(a, b, dtype=np.float32), axis=-1)
+    return np.asarray(np.linalg.norm(np.subtract(a, b, dtype=np.float32), axis=-1), np.float32)
 
 
 def _assign_blends(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,7 +73,7 @@ class Palette:
 
 
 def _read_paint(name: str, entry: object) -> Paint:
-    fields = entry if isinstance(entry, dict) else {"colour": entry}
+    fields: dict[str, Any] = entry if isinstance(entry, dict) else {"colour": entry}
     if unknown := set(fields) - _KEYS:
         raise ValueError(f"{name} has the unknown key {unknown.pop()!r}. Use {', '.join(sorted(_KEYS))}.")
     if (colour := fields.get("colour", fields.get("color"))) is None:

@@ -52,7 +52,7 @@ def _photo_layer(document: Any, context: Context) -> Any:
         return None
     colours = image.getcolors(256) or []  # none for a photo, which has more
     painted = (
-        len(colours) > 1 and context.palette.match(np.array([c[:3] for _, c in colours], np.uint8)).any()
+        len(colours) > 1 and context.palette.match(np.array([c for _, c in colours], np.uint8)[:, :3]).any()
     )
     return None if painted else layer
 

@@ -86,13 +86,10 @@ def check(
     for dataset in findings.datasets:
         sizes = ", ".join(f"{n} of {width}×{height}" for (width, height), n in dataset.sizes.most_common(4))
         more = f" and {len(dataset.sizes) - 4} more sizes" if len(dataset.sizes) > 4 else ""
-        echo(
-            f"{dataset.path}: {dataset.sizes.total()} photos ({sizes}{more}), {dataset.undamaged} without damage"
-        )
+        photos = f"{dataset.sizes.total()} photos ({sizes}{more})"
+        echo(f"{dataset.path}: {photos}, {dataset.undamaged} without damage")
         for name, each in dataset.classes.items():
-            echo(
-                f"  {name}: {len(each.areas)} defects in {each.photos} photos, median {each.median_area:,.0f} px"
-            )
+            echo(f"  {name}: {len(each.areas)} in {each.photos} photos, median {each.median_area:,.0f} px")
         if dataset.contact_sheet:
             echo(f"  Contact sheet: {dataset.contact_sheet}")
     for warning in findings.warnings[:20]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 from numpy.typing import NDArray
 
 from damage_inst.errors import InputError, reading
@@ -16,6 +17,11 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
 import onnxruntime
 
 SPEC_KEY = "damage_inst"  # of the file's metadata
+
+
+def as_input(pixels: Pixels) -> NDArray:
+    """Our ONNX files take (height, width, RGBA) bytes, with an alpha of 255."""
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
 
 
 class OnnxPredictor:
@@ -50,5 +56,5 @@ class OnnxPredictor:
             raise ValueError(f"is not an ONNX model that can run here ({error}).") from error
 
     def __call__(self, pixels: Pixels) -> Sequence[NDArray]:
-        outputs: list[NDArray] = self._session.run(None, {"pixels": pixels})
+        outputs: list[NDArray] = self._session.run(None, {"pixels": as_input(pixels)})
         return outputs

@@ -27,7 +27,7 @@ def open_executor(workers: int, cluster: str | None) -> Iterator[tuple[Executor,
                 "A worker was killed, perhaps for lack of memory. Run again, with fewer --workers."
             ) from error
     else:
-        # Tiles are spread over the cores; more photos in hand keep those busy while one is decoded or measured.
+        # Tiles are spread over the cores; more photos keep those busy while one is decoded or measured.
         photos = min(max(usable_cores() // 2, 2), 4)
         with ThreadPoolExecutor(photos) as threads:
             yield threads, 2 * photos

@@ -127,10 +127,11 @@ def _update(settings: Settings, task: Task) -> bool:
         detections = before.detections
     else:
         detections = [to_annotation(defect, *size) for defect in _detect(settings, task, pixels)]
+    mm_per_px, origin = (scale.mm_per_px, scale.origin) if scale else (None, None)
     record = Record(
-        task.name, *size, detections, [], scale and scale.mm_per_px, scale and scale.origin, camera.position,
-        detected_with, measured_with, labelme_digest=before and before.labelme_digest,
-    )  # fmt: skip
+        task.name, *size, detections, [], mm_per_px, origin, camera.position, detected_with, measured_with
+    )
+    record.labelme_digest = before.labelme_digest if before else None
 
     classes = {cls.name: cls for cls in settings.classes}
     findings = {}
@@ -206,7 +207,8 @@ def _scale(
     if notes.camera_distance_mm:
         if not camera.focal_px:
             raise InputError(
-                f"{task.path}: has no focal length in its EXIF, so its camera distance gives no scale. Give it mm_per_px or two points."
+                f"{task.path}: has no focal length in its EXIF, so its camera distance gives no scale. "
+                "Give it mm_per_px or two points."
             )
         origin = f"a camera distance of {notes.camera_distance_mm / 1000:g} m"
         return Scale.uniform(notes.camera_distance_mm / camera.focal_px, origin), None

@@ -96,9 +96,9 @@ class Rule:
             return Rule(str(document.get("title", path.stem)), ladders)
 
     def grade(self, class_name: str, fields: Mapping[str, Any]) -> Grade | None:
-        """The grade for a defect with these `defects.csv` fields. None without a scale, or a rule for its class."""
+        """The grade for these `defects.csv` fields. None without a scale, or a rule for the class."""
         ladder = self.ladders.get(name_key(class_name))
-        return ladder and ladder.grade(fields)
+        return ladder.grade(fields) if ladder else None
 
 
 def _ladder(name: str, fields: Mapping[str, Any]) -> Ladder:

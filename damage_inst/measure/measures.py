@@ -47,12 +47,12 @@ def measure_defect(defect: Defect, pixels: Pixels, scale: Scale | float | None =
     rings = [ring.astype(np.float64) for ring in outlines(defect)]
     if scale and scale.depth(np.concatenate(rings)).min() <= 0:
         scale = None  # beyond the horizon of the marker's plane
-    moments = [cv2.moments(ring.astype(np.float32) - np.float32([defect.x, defect.y])) for ring in rings]
+    moments = [cv2.moments((ring - defect.box[:2]).astype(np.float32)) for ring in rings]
     signs = np.sign([_signed_area(ring) for ring in rings])
     m00, m10, m01 = (float(signs @ [each[key] for each in moments]) for key in ("m00", "m10", "m01"))
     centroid = defect.x + m10 / m00, defect.y + m01 / m00
     if not defect.cls.slender:
-        return Measures(_sizes(rings, [], PIXELS), scale and _sizes(rings, [], scale), centroid)
+        return Measures(_sizes(rings, [], PIXELS), _sizes(rings, [], scale) if scale else None, centroid)
 
     widths = _widths(defect, pixels)
     is_bound = np.concatenate([each.is_bound[np.isfinite(each.values)] for each in widths])
@@ -61,7 +61,7 @@ def measure_defect(defect: Defect, pixels: Pixels, scale: Scale | float | None =
     reach = _MEDIAN_STATIONS // 2
     return Measures(
         _sizes(rings, widths, PIXELS),
-        scale and _sizes(rings, widths, scale),
+        _sizes(rings, widths, scale) if scale else None,
         centroid,
         direction=_direction(np.concatenate([each.branch.points for each in widths])),
         widest_at=(float(points[widest, 0] + 0.5), float(points[widest, 1] + 0.5)),

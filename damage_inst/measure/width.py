@@ -80,7 +80,7 @@ def profile_widths(pixels: Pixels, branches: Sequence[Branch], mask_width: float
 
 @cache
 def _blurred_slot() -> tuple[Values, Values, Values]:
-    """For slots of rising width under a Gaussian blur of 1: the width, its half-depth width, and its softness."""
+    """For slots of rising width under a Gaussian blur of 1: the width, half-depth width and softness."""
     true, x = np.linspace(0.2, 12, 60), np.linspace(0, 10, 201)
     erf = np.vectorize(math.erf)
     profiles = erf((x + true[:, None] / 2) / math.sqrt(2)) - erf((x - true[:, None] / 2) / math.sqrt(2))
@@ -131,7 +131,7 @@ def _valleys(pixels: Pixels, branch: Branch, mask_width: float) -> _Valleys:
         return crossing(before), crossing(after - 1)
 
     pairs = [walls(level) for level in _LEVELS]
-    return _Valleys(np.array([right - left for left, right in pairs]), sum(pairs[1]) / 2, depths)
+    return _Valleys(np.array([right - left for left, right in pairs]), np.mean(pairs[1], axis=0), depths)
 
 
 def _floors(darkness: NDArray[np.float64], darkest: Values) -> Values:

@@ -79,10 +79,8 @@ def draw_bars(image: Image, rng: Generator, spall: Mask) -> list[Mask]:
     """One to three ribbed, rusty bars, where `spall` is deep enough to bare them."""
     depth = distance_to(~spall)
     centre = np.array(np.unravel_index(depth.argmax(), depth.shape)[::-1])
-    angle, width = (
-        rng.choice([0, np.pi / 2]) + rng.normal(0, 0.08),
-        max(depth.max() * rng.uniform(0.18, 0.28), 4),
-    )
+    angle = rng.choice([0, np.pi / 2]) + rng.normal(0, 0.08)
+    width = max(float(depth.max()) * rng.uniform(0.18, 0.28), 4)
     along, across = np.array([np.cos(angle), np.sin(angle)]), np.array([-np.sin(angle), np.cos(angle)])
     rows, columns = np.indices(spall.shape, np.float32)
     bars = []

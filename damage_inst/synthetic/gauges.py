@@ -23,7 +23,9 @@ def photographed(image: NDArray[np.float32], sigma: float, quality: int = 85) ->
     return read_photo(file)
 
 
-def winding_stroke(rng: Generator, middle: Sequence[float], length: float, widths: Sequence[float], degrees: float) -> Stroke:
+def winding_stroke(
+    rng: Generator, middle: Sequence[float], length: float, widths: Sequence[float], degrees: float
+) -> Stroke:
     """A stroke that bends every 10 pixels, with `widths` spread evenly along it."""
     count = round(length / 10)
     points = walk((0, 0), np.radians(-degrees) + 0.25 * wobble(rng, count, 3), 10)
@@ -31,7 +33,9 @@ def winding_stroke(rng: Generator, middle: Sequence[float], length: float, width
     return Stroke(points - points[count // 2] + middle, spread)
 
 
-def gauge_crack(surface: Pixels, strokes: Sequence[Stroke], darkness: float, sigma: float, slack: float) -> tuple[Pixels, Defect]:
+def gauge_crack(
+    surface: Pixels, strokes: Sequence[Stroke], darkness: float, sigma: float, slack: float
+) -> tuple[Pixels, Defect]:
     """The photo, and a mask that is `slack` pixels too wide on each side."""
     coverage = np.max([stroke.coverage(surface.shape) for stroke in strokes], axis=0)
     image = surface.astype(np.float32)
@@ -41,7 +45,9 @@ def gauge_crack(surface: Pixels, strokes: Sequence[Stroke], darkness: float, sig
     return photographed(image, sigma), defect
 
 
-def tilted_marker(surface: Pixels, mm_per_px: float, marker_mm: float, tilt: float, turn: float) -> tuple[Pixels, NDArray[np.float64]]:
+def tilted_marker(
+    surface: Pixels, mm_per_px: float, marker_mm: float, tilt: float, turn: float
+) -> tuple[Pixels, NDArray[np.float64]]:
     """A 3,000 × 2,000 photo of a wall with the marker on it, seen `tilt` degrees off square.
 
     The axis of the tilt is `turn` degrees from level. Also returns the map from the wall's millimetres,
@@ -55,6 +61,8 @@ def tilted_marker(surface: Pixels, mm_per_px: float, marker_mm: float, tilt: flo
     step = marker_mm / 7 / 100
     placed = np.array([[step, 0, -2.2 * marker_mm], [0, step, -0.6 * marker_mm], [0, 0, 1]])
     sheet = np.dstack([marker_image(100) * 0.75 + 30, np.ones((900, 900))]).astype(np.float32)
-    ink, cover = cv2.split(cv2.warpPerspective(blur(sheet, 0.4 * mm_per_px / step), to_photo @ placed, (3000, 2000)))
+    ink, cover = cv2.split(
+        cv2.warpPerspective(blur(sheet, 0.4 * mm_per_px / step), to_photo @ placed, (3000, 2000))
+    )
     wall = cv2.resize(surface, (3000, 2000)).astype(np.float32)
     return photographed(wall * (1 - cover[..., None]) + ink[..., None], 0.8), to_photo

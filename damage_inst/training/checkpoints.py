@@ -12,12 +12,13 @@ import torch
 import yaml
 from detectron2.config import CfgNode
 from detectron2.modeling import META_ARCH_REGISTRY
-from torch import Tensor, nn
+from torch import Tensor
 
 from damage_inst.errors import InputError, reading
 from damage_inst.files import replacing
 from damage_inst.inference.spec import ModelSpec
 from damage_inst.training.config import apply_options, default_config, model_spec
+from damage_inst.training.modeling import Model
 
 BEST, LAST = "model_best.pth", "model_last.pth"
 
@@ -54,7 +55,7 @@ class Checkpoint:
         apply_options(cfg, options)
         return Checkpoint(model_spec(cfg, spec.classes), cfg, contents["model"], contents["progress"])
 
-    def build(self) -> nn.Module:
+    def build(self) -> Model:
         """The trained model, ready to predict."""
         cfg = self.cfg.clone()
         cfg.MODEL.ENCODER.PRETRAINED = False
@@ -63,7 +64,7 @@ class Checkpoint:
         return model.eval()
 
 
-def build_model(cfg: CfgNode, spec: ModelSpec) -> nn.Module:
+def build_model(cfg: CfgNode, spec: ModelSpec) -> Model:
     cfg = cfg.clone()
     cfg.MODEL.ROI_HEADS.NUM_CLASSES = len(spec.classes)
     if cfg.MODEL.DEVICE.startswith("cuda") and not torch.cuda.is_available():

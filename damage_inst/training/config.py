@@ -117,6 +117,7 @@ def _use_encoder(cfg: CfgNode) -> None:
         raise InputError(
             f"MODEL.ENCODER.NAME {name}: timm has no such model. Try resnet50.a1_in1k."
         ) from error
+    assert known is not None
     cfg.MODEL.BACKBONE.NAME = "build_timm_fpn_backbone"
     cfg.INPUT.FORMAT = "RGB"
     cfg.MODEL.PIXEL_MEAN = [255 * value for value in known.mean]

@@ -1,5 +1,6 @@
 """`export`: a trained model as one ONNX file that carries its classes and protocol."""
 
+import copy
 import io
 import logging
 import tempfile
@@ -19,13 +20,16 @@ from damage_inst.defect import Box, paint
 from damage_inst.errors import InputError
 from damage_inst.files import replacing
 from damage_inst.inference.detector import Detector
-from damage_inst.inference.onnx import SPEC_KEY, OnnxPredictor
+from damage_inst.inference.onnx import SPEC_KEY, OnnxPredictor, as_input
 from damage_inst.inference.spec import ModelSpec, Predictor
 from damage_inst.photos import Pixels, fitted
 from damage_inst.synthetic import make_scene
 from damage_inst.training.checkpoints import Checkpoint
+from damage_inst.training.modeling import Model
+from damage_inst.training.modeling.dense import DenseSegmenter
 from damage_inst.training.predictor import TorchPredictor
 
+_MID_GREY = 128
 _CALIBRATION_PHOTOS = 96
 _MIN_AGREEMENT = {False: 0.98, True: 0.85}  # by whether the weights were rounded to 8 bits
 
@@ -37,13 +41,31 @@ class Export:
 
 
 class _Network(nn.Module):
-    def __init__(self, model: nn.Module) -> None:
+    """The model as ONNX files hold it: for opaque RGBA bytes, as 8-bit kernels need channels in fours."""
+
+    def __init__(self, model: Model) -> None:
         super().__init__()
-        self.model = model
+        self.model = _without_normalisation(model) if isinstance(model, DenseSegmenter) else model
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
-        outputs: tuple[Tensor, ...] = self.model.predict(pixels)
+        is_dense = isinstance(self.model, DenseSegmenter)
+        outputs: tuple[Tensor, ...] = self.model.predict(pixels if is_dense else pixels[..., :3])
         return outputs
+
+
+@torch.no_grad()
+def _without_normalisation(model: DenseSegmenter) -> DenseSegmenter:
+    """An equal model whose first kernel does the normalising, which would take half of an 8-bit model's time.
+
+    The channel means go onto the alpha channel: like them, it is constant in the photo and absent outside.
+    """
+    model = copy.deepcopy(model)
+    first = next(module for module in model.modules() if isinstance(module, nn.Conv2d))
+    colour = first.weight / model.pixel_std
+    alpha = (colour * (_MID_GREY - model.pixel_mean)).sum(dim=1, keepdim=True) / (255 - _MID_GREY)
+    first.weight = nn.Parameter(torch.cat([colour, alpha], dim=1))
+    model.pixel_mean, model.pixel_std = torch.tensor(float(_MID_GREY)), torch.tensor(1.0)
+    return model
 
 
 def export(
@@ -74,12 +96,12 @@ def export(
         )
         if agreement < _MIN_AGREEMENT[bool(int8)]:
             raise InputError(
-                f"{run}: as ONNX it agrees with PyTorch to an IoU of only {agreement:.3f}, so nothing was written."
+                f"{run}: as ONNX it agrees with PyTorch to an IoU of only {agreement:.3f}. Nothing written."
             )
     return Export(out, agreement)
 
 
-def _trace(model: nn.Module, spec: ModelSpec) -> onnx.ModelProto:
+def _trace(model: Model, spec: ModelSpec) -> onnx.ModelProto:
     size = spec.size if spec.family == "instance" else 64
     if spec.family == "dense":
         axes = {"pixels": {0: "height", 1: "width"}, "logits": {1: "height", 2: "width"}}
@@ -91,8 +113,8 @@ def _trace(model: nn.Module, spec: ModelSpec) -> onnx.ModelProto:
         # Detectron2 is written for the tracer, and `torch.export` can't follow its data-dependent shapes.
         torch.onnx.export(
             _Network(model).eval(),
-            (torch.from_numpy(make_scene(0, size, size).pixels),),
-            file,
+            (torch.from_numpy(as_input(make_scene(0, size, size).pixels)),),
+            file,  # type: ignore[arg-type]  # the tracer takes a buffer too
             input_names=["pixels"],
             output_names=[name for name in axes if name != "pixels"],
             dynamic_axes=axes,
@@ -114,12 +136,16 @@ def _quantised(graph: onnx.ModelProto, photos: Sequence[Pixels]) -> onnx.ModelPr
 
     class Reader(quantization.CalibrationDataReader):
         inputs: Iterator[dict[str, NDArray]] = (
-            {"pixels": np.pad(p, ((0, 512), (0, 512), (0, 0)), "reflect")[:384, :384].copy()} for p in photos
+            {"pixels": as_input(np.pad(p, ((0, 512), (0, 512), (0, 0)), "reflect")[:384, :384])}
+            for p in photos
         )
 
         def get_next(self) -> dict[str, NDArray] | None:
             return next(self.inputs, None)
 
+    # The pixels are 8 bits already, and must not be rounded again.
+    pixels = next(node.input[0] for node in graph.graph.node if node.op_type == "Conv")
+    as_they_are = {pixels: [{"scale": np.array(1, np.float32), "zero_point": np.array(_MID_GREY, np.uint8)}]}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         logging.disable(logging.WARNING)  # it advises, on the root logger, on steps that don't apply
@@ -132,7 +158,11 @@ def _quantised(graph: onnx.ModelProto, photos: Sequence[Pixels]) -> onnx.ModelPr
                 per_channel=True,
                 reduce_range=True,  # processors without VNNI overflow on full 8-bit weights
                 activation_type=quantization.QuantType.QUInt8,
-                extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},
+                extra_options={
+                    "CalibMovingAverage": True,
+                    "CalibMovingAverageConstant": 0.1,
+                    "TensorQuantOverrides": as_they_are,
+                },
             )
         finally:
             logging.disable(logging.NOTSET)

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import torch
 from numpy.typing import NDArray
-from torch import nn
 
 from damage_inst.inference.spec import ModelSpec
 from damage_inst.photos import Pixels
 from damage_inst.training.checkpoints import Checkpoint
+from damage_inst.training.modeling import Model
 
 
 class TorchPredictor:
     concurrency = 1  # PyTorch spreads one call over the cores itself
 
-    def __init__(self, model: nn.Module, spec: ModelSpec) -> None:
+    def __init__(self, model: Model, spec: ModelSpec) -> None:
         self.model, self.spec = model, spec
 
     @staticmethod

@@ -54,7 +54,8 @@ def train(
         or cfg.SOLVER.IMS_PER_BATCH % cluster.world_size
     ):
         raise InputError(
-            f"SOLVER.MAX_ITER must be positive, and SOLVER.IMS_PER_BATCH a multiple of the {cluster.world_size} processes."
+            "SOLVER.MAX_ITER must be positive, "
+            f"and SOLVER.IMS_PER_BATCH a multiple of the {cluster.world_size} processes."
         )
     job = plan(cfg, Path(images) if images else None)
     if (job.folder / LAST).is_file():

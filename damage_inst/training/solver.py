@@ -12,6 +12,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from damage_inst.errors import InputError
 from damage_inst.training.data.samples import Sample
+from damage_inst.training.modeling import Model
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
@@ -41,7 +42,7 @@ def build_optimizer(cfg: CfgNode, model: nn.Module) -> torch.optim.Optimizer:
 
 
 class Solver:
-    def __init__(self, cfg: CfgNode, model: nn.Module) -> None:
+    def __init__(self, cfg: CfgNode, model: Model) -> None:
         self.model = model.train()
         self.optimizer = build_optimizer(cfg, model)
         self.schedule = build_lr_scheduler(cfg, self.optimizer)
@@ -53,7 +54,7 @@ class Solver:
         )
 
     @property
-    def result(self) -> nn.Module:
+    def result(self) -> Model:
         """The model to validate and to keep."""
         return self.model if self._average is None else self._average
 

@@ -8,12 +8,13 @@ from typing import Any
 import torch
 from detectron2.checkpoint.c2_model_loading import align_and_update_state_dicts
 from detectron2.utils.file_io import PathManager
-from torch import Tensor, nn
+from torch import Tensor
 
 from damage_inst.errors import InputError, reading
 from damage_inst.inference.spec import ModelSpec
 from damage_inst.shipped import SHIPPED_WEIGHTS
 from damage_inst.training.checkpoints import checkpoint_file, load_tensors
+from damage_inst.training.modeling import Model
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +58,7 @@ def locate(weights: str) -> Path:
         ) from error
 
 
-def load_start_weights(model: nn.Module, spec: ModelSpec, path: Path) -> list[str]:
+def load_start_weights(model: Model, spec: ModelSpec, path: Path) -> list[str]:
     """Load what fits, and return the layers that start fresh. A class keeps its rows by name."""
     own = model.state_dict()
     theirs, their_classes = _read(path, own)
@@ -70,7 +71,7 @@ def load_start_weights(model: nn.Module, spec: ModelSpec, path: Path) -> list[st
         if rows is None and theirs[key].shape == tensor.shape:
             loaded[key] = theirs[key]
         elif rows and their_classes:
-            their_rows = model.class_rows(key, their_classes)
+            their_rows = model.class_rows(key, their_classes) or []
             if theirs[key].numel() * len(rows) == tensor.numel() * len(their_rows):
                 blocks = dict(zip(their_rows, theirs[key].to(tensor).chunk(len(their_rows)), strict=True))
                 fresh = zip(rows, tensor.chunk(len(rows)), strict=True)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from damage_inst.training.modeling.dense import DenseSegmenter, conv_block, upsampled
-from damage_inst.training.modeling.encoders import build_encoder
+from damage_inst.training.modeling.encoders import Encoder, build_encoder
 
 _OUTPUT_STRIDE = 16
 
@@ -47,7 +47,7 @@ class AlignedXception(nn.Module):
 class DeepLabV3Plus(DenseSegmenter):
     @configurable
     def __init__(
-        self, *, width: float = 1, dropout: float = 0, encoder: nn.Module | None = None, **shared: Any
+        self, *, width: float = 1, dropout: float = 0, encoder: Encoder | None = None, **shared: Any
     ) -> None:
         super().__init__(**shared)
         self.encoder = AlignedXception(width) if encoder is None else encoder

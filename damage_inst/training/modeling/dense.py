@@ -1,6 +1,6 @@
 """What the models that label every pixel have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -42,7 +42,7 @@ class DenseSegmenter(nn.Module):
         pixel_std: Sequence[float] = (127.5,) * 3,
     ) -> None:
         super().__init__()
-        choices = {
+        choices: dict[str, Callable[[Tensor, Tensor, Tensor], Tensor]] = {
             "bce_dice": losses.bce_dice,
             "cross_entropy": losses.cross_entropy,
             "generalized_dice": partial(losses.generalized_dice, background_weight=background_weight),
@@ -115,7 +115,7 @@ class DenseSegmenter(nn.Module):
         return (self._by_class(self.logits(image)).squeeze(0),)
 
     def _by_class(self, logits: Tensor) -> Tensor:
-        """One logit a class. For a softmax it is the lead over the best rival, positive for the winner alone."""
+        """One logit a class. For a softmax, the lead over the best rival: positive for the winner alone."""
         if not self.exclusive:
             return logits
         first, second = logits.topk(2, dim=1).values.split(1, dim=1)

@@ -30,7 +30,9 @@ class _DepthwiseConvolution(torch.autograd.Function):
         grad_x = functional.conv2d(grad, kernel.flip(2, 3), padding=size // 2, groups=channels)
         # The kernel's gradient is a depthwise convolution too, with `grad` in the kernel's place.
         planes = x.permute(2, 3, 0, 1).reshape(1, height, width, -1).permute(0, 3, 1, 2)
-        by_sample = functional.conv2d(planes, grad.reshape(-1, 1, height, width), padding=size // 2, groups=batch * channels)
+        by_sample = functional.conv2d(
+            planes, grad.reshape(-1, 1, height, width), padding=size // 2, groups=batch * channels
+        )
         return grad_x, by_sample.reshape(batch, *kernel.shape).sum(dim=0), grad_bias, None
 
 
@@ -48,7 +50,11 @@ def speed_up_depthwise(model: nn.Module) -> nn.Module:
     for module in model.modules():
         if type(module) is nn.Conv2d and module.groups == module.in_channels == module.out_channels:
             size = module.kernel_size[0]
-            plain = module.dilation == (1, 1) and module.padding_mode == "zeros" and module.stride[0] == module.stride[1]
+            plain = (
+                module.dilation == (1, 1)
+                and module.padding_mode == "zeros"
+                and module.stride[0] == module.stride[1]
+            )
             if plain and module.kernel_size in {(5, 5), (7, 7)} and module.padding == (size // 2,) * 2:
                 module.__class__ = _DepthwiseConv2d
     return model

@@ -9,7 +9,7 @@ from detectron2.config import CfgNode
 from detectron2.layers import ShapeSpec
 from detectron2.modeling import BACKBONE_REGISTRY, FPN, Backbone
 from detectron2.modeling.backbone.fpn import LastLevelMaxPool
-from torch import Tensor, nn
+from torch import Tensor
 
 from damage_inst.errors import InputError
 from damage_inst.training.modeling.depthwise import speed_up_depthwise
@@ -17,16 +17,21 @@ from damage_inst.training.modeling.depthwise import speed_up_depthwise
 logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the classifier goes unused
 
 
+Encoder = Any  # timm's feature extractors share an interface, but no base class
+
+
 def build_encoder(
     cfg: CfgNode, out_indices: Sequence[int] | None = (-4, -3, -2, -1), **options: Any
-) -> nn.Module:
+) -> Encoder:
     """A module that returns a list of feature maps, finest first, as its `feature_info` describes."""
     name = cfg.MODEL.ENCODER.NAME
     if out_indices:
         options["out_indices"] = out_indices
     try:
         pretrained = cfg.MODEL.ENCODER.PRETRAINED and not cfg.MODEL.WEIGHTS
-        return speed_up_depthwise(timm.create_model(name, pretrained=pretrained, features_only=True, **options))
+        return speed_up_depthwise(
+            timm.create_model(name, pretrained=pretrained, features_only=True, **options)
+        )
     except OSError as error:
         raise InputError(
             f"The weights of {name} could not be fetched from huggingface.co. Connect once, or start from "
@@ -39,7 +44,7 @@ def build_encoder(
 class TimmBackbone(Backbone):
     """Gives an encoder's stages the names of a ResNet's."""
 
-    def __init__(self, encoder: nn.Module) -> None:
+    def __init__(self, encoder: Encoder) -> None:
         super().__init__()
         self.encoder = encoder
         self._out_features = ["res2", "res3", "res4", "res5"]

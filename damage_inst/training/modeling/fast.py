@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+import torch
 from detectron2.config import CfgNode, configurable
 from detectron2.modeling import META_ARCH_REGISTRY
 from torch import Tensor, nn
 from torch.nn import functional
 
 from damage_inst.training.modeling.dense import DenseSegmenter, conv_block
-from damage_inst.training.modeling.encoders import build_encoder
+from damage_inst.training.modeling.encoders import Encoder, build_encoder
 
 
 @META_ARCH_REGISTRY.register()
@@ -22,20 +23,18 @@ class FastSegmenter(DenseSegmenter):
 
     @configurable
     def __init__(
-        self, *, encoder: nn.Module, channels: Sequence[int] = (24, 48, 64, 128), **shared: Any
+        self, *, encoder: Encoder, channels: Sequence[int] = (24, 48, 64, 128), **shared: Any
     ) -> None:
         super().__init__(**shared)
         self.encoder = encoder
         self._cell = encoder.feature_info.reduction()[0]
         pairs = zip(encoder.feature_info.channels(), channels, strict=True)
         self.lateral = nn.ModuleList(conv_block(wide, narrow, 1) for wide, narrow in pairs)
-        self.narrow = nn.ModuleList(
-            nn.Conv2d(above, own, 1) for own, above in pairwise(channels)
-        )
+        self.narrow = nn.ModuleList(nn.Conv2d(above, own, 1) for own, above in pairwise(channels))
         self.fuse = nn.ModuleList(conv_block(width, width) for width in channels)
         self.head = nn.Conv2d(channels[0], self.num_outputs * self._cell**2, 1)
         nn.init.normal_(self.head.weight, std=0.01)
-        nn.init.constant_(self.head.bias, -3)  # damage is rare
+        self.head.bias = nn.Parameter(torch.full((self.head.out_channels,), -3.0))  # damage is rare
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:

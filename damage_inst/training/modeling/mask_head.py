@@ -34,7 +34,7 @@ class FineMaskHead(BaseMaskRCNNHead):
         for layer in layers:
             c2_msra_fill(layer)
         nn.init.normal_(self.predictor.weight, std=0.001)
-        nn.init.zeros_(self.predictor.bias)
+        self.predictor.bias = nn.Parameter(torch.zeros(1))
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: ShapeSpec) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from damage_inst.training.modeling.roi_heads import PartialLabelPredictor
 
 
 class FoldedConv2d(Conv2d):
-    """Applies its frozen norm to the kernel and not to the feature map: the same sums, less memory traffic."""
+    """Applies its frozen norm to the kernel, not the feature map: the same sums, less memory traffic."""
 
     def forward(self, x: Tensor) -> Tensor:
         scale = self.norm.weight * (self.norm.running_var + self.norm.eps).rsqrt()

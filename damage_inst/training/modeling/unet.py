@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from damage_inst.training.modeling.dense import DenseSegmenter, conv_block, upsampled
-from damage_inst.training.modeling.encoders import build_encoder
+from damage_inst.training.modeling.encoders import Encoder, build_encoder
 
 
 def _double_conv(in_channels: int, out_channels: int) -> nn.Sequential:
@@ -30,7 +30,7 @@ class ContractingPath(nn.ModuleList):
 class UNet(DenseSegmenter):
     @configurable
     def __init__(
-        self, *, width: float = 1, dropout: float = 0, encoder: nn.Module | None = None, **shared: Any
+        self, *, width: float = 1, dropout: float = 0, encoder: Encoder | None = None, **shared: Any
     ) -> None:
         super().__init__(**shared)
         if encoder is None:
