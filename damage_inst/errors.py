@@ -1,5 +1,6 @@
 """The one error that means "the input is wrong", as opposed to "the program is"."""
 
+import json
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
@@ -37,6 +38,8 @@ def reading(source: Path | str) -> Iterator[None]:
         raise InputError(f"{source}: can't be read ({error.strerror or error}).") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{source}: is not UTF-8 text. Save it again with UTF-8 encoding.") from error
+    except json.JSONDecodeError as error:
+        raise InputError(f"{source}: is not valid JSON ({error}). Export it again.") from error
     except KeyError as error:
         raise InputError(f"{source}: {error} is missing. Export the file again.") from error
     except _MALFORMED as error:

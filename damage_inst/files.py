@@ -68,10 +68,7 @@ def find_bundled(name: str | Path, folder: str) -> Path:
 
 def read_json(path: Path) -> Any:
     with reading(path):
-        try:
-            return json.loads(path.read_bytes())
-        except json.JSONDecodeError as error:
-            raise ValueError(f"is not valid JSON ({error}). Export it again.") from error
+        return json.loads(path.read_bytes())
 
 
 def read_yaml(path: Path) -> Any:

@@ -43,7 +43,7 @@ def _read(text: str, delimiter: str, key: str) -> Rows | None:
         raise ValueError(f"has two `{repeated[0]}` columns. Keep one.")
     sheet = Rows(delimiter, [], [])
     for row in reader:
-        cells = [cell.strip() for cell in row]
+        cells = [cell.replace("\N{NO-BREAK SPACE}", " ").strip() for cell in row]
         if any(cells[len(header) :]):
             raise ValueError(
                 f"line {reader.line_num} has more cells than the header. Put quotes around {delimiter!r}."

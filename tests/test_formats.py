@@ -201,3 +201,9 @@ def test_classes_are_renamed_merged_and_dropped(tmp_path):
         ("crack", 9),
     ]
     assert damage_inst.load_dataset(tmp_path / "out.json").classes == [CRACK]
+
+
+def test_a_yolo_photo_may_be_called_test(tmp_path):
+    save(tmp_path / "images" / "test.png", grain())
+    write(tmp_path, "labels/test.txt", FILES["labels/a.txt"])
+    assert areas(converted(tmp_path / "labels", tmp_path)) == [("spalling", 200)]

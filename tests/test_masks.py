@@ -205,6 +205,7 @@ def layered(path):
         return PixelLayer.frompil(Image.new("RGBA", (width, height), colour), parent, name, y, x)
 
     PixelLayer.frompil(Image.fromarray(grain()).convert("RGBA"), document, "Background")
+    PixelLayer.frompil(Image.fromarray(grain()).convert("RGBA"), document, "Background copy")
     add("Spalling", (10, 10, 10, 255), 5, 5, 30, 20)
     add("Layer 1", (*CYAN, 255), 0, 10, 50, 4)  # known by its colour, and over the spall
     group = Group.new(document, "Cracks")
@@ -222,3 +223,10 @@ def test_a_layered_psd_converts_exactly_and_brings_its_photo(tmp_path):
     assert areas(entry.drawn()) == [("crack", 40), ("rebar", 200), ("spalling", 600)]
     assert np.array_equal(entry.pixels(), grain())
     assert any("hidden" in note for note in result.notes)
+
+
+def test_a_copy_of_the_photo_is_not_taken_for_the_one_class(tmp_path):
+    layered(tmp_path / "psd" / "a.psd")
+    result = damage_inst.convert(tmp_path / "psd", out=tmp_path / "out.json", classes=["void"])
+    [entry] = damage_inst.load_dataset(tmp_path / "out.json").entries
+    assert areas(entry.drawn()) == [("crack", 40), ("spalling", 600), ("void", 200)] and not result.failures

@@ -54,7 +54,8 @@ def read_labels(source: Path, photos: Sequence[Path], context: Context) -> Label
         for complaint in complaints:
             context.note(f"files passed over: {complaint}")
         return Labels(*found.popitem(), list(photos))
-    if texts := [path for path in files if path.suffix.lower() == ".txt" and yolo.is_label_file(path)]:
+    index = PhotoIndex(photos)
+    if texts := [path for path in files if path.suffix.lower() == ".txt" and yolo.is_label_file(path, index)]:
         return Labels("YOLO", yolo.read_sheets(texts, context), list(photos))
     masks, photos = _tell_apart([path for path in files if path.suffix.lower() in _MASK_SUFFIXES], photos)
     if masks:

@@ -46,7 +46,7 @@ def _draw(path: Path, context: Context, canvas: Canvas) -> list[Defect]:
 
 
 def _shapes(fields: Mapping[str, Any]) -> list[Shape]:
-    shape = partial(Shape, str(fields["label"]), group=fields.get("group_id"))
+    shape = partial(Shape, str(fields["label"] or ""), group=fields.get("group_id"))
     points = as_points(fields["points"])
     match fields.get("shape_type") or "polygon":
         case "rectangle" if len(points) == 2:

@@ -15,7 +15,7 @@ _AFFIXES = re.compile(rf"^({_MARK})[\s_.-]|[\s_.-]+({_MARK})$|\.(jpe?g|png|tiff?
 
 def _folded(name: str | Path) -> PurePosixPath:
     """One spelling of a path: macOS decomposes accents, and Windows ignores case and turns slashes."""
-    return PurePosixPath(unicodedata.normalize("NFC", str(name)).casefold().replace("\\", "/"))
+    return PurePosixPath(unicodedata.normalize("NFKC", str(name)).casefold().replace("\\", "/"))
 
 
 class PhotoIndex:

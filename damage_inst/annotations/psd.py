@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -18,6 +19,8 @@ from damage_inst.defect import Box, Defect, components, paint
 from damage_inst.photos import Pixels, check_size, to_rgb
 
 logging.getLogger("psd_tools").setLevel(logging.ERROR)  # it warns of every Photoshop feature that it skips
+
+_COPY_NOISE = 3  # grey levels between two decodings of one photo
 
 
 def read_sheets(path: Path, context: Context) -> list[Sheet]:
@@ -104,6 +107,10 @@ def _painted_layers(
             context.note(f"{layer.kind} layers left out")
 
 
+def _is_photo(colours: Pixels, canvas: Canvas) -> bool:
+    return bool(np.median(cv2.absdiff(colours, canvas.pixels())) <= _COPY_NOISE)
+
+
 def _draw(path: Path, context: Context, canvas: Canvas) -> list[Defect]:
     document = _open(path)
     if len(document) == 0:  # flattened
@@ -114,7 +121,9 @@ def _draw(path: Path, context: Context, canvas: Canvas) -> list[Defect]:
         rgba = np.asarray(_render(layer, document))
         opaque = covered((rgba[..., 3] * _shown(layer, document)).astype(np.uint8))
         colours = np.ascontiguousarray(rgba[..., :3])
-        if label and opaque.all():  # no transparency: the paint is on black or on white
+        if opaque.all() and _is_photo(colours, canvas):  # a `Background copy`, where only paint counts
+            label = None
+        elif label and opaque.all():  # no transparency: the paint is on black or on white
             light = np.median(colours) > 127
             opaque = colours.min(axis=2) < 192 if light else colours.max(axis=2) > 63
         try:

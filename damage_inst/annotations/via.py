@@ -12,6 +12,7 @@ from typing import Any
 from damage_inst.annotations.shapes import Shape, as_points, draw_shapes, ellipse, rectangle
 from damage_inst.annotations.sheet import Context, Sheet
 from damage_inst.classes import name_key
+from damage_inst.errors import reading
 from damage_inst.spreadsheet import read_rows
 
 Region = Mapping[str, Any]
@@ -38,11 +39,13 @@ def read_sheets(path: Path, document: Any, context: Context) -> list[Sheet]:
 def read_csv_sheets(path: Path, context: Context) -> list[Sheet]:
     csv.field_size_limit(2**31 - 1)  # one cell holds a whole polygon
     regions: dict[str, list[Region]] = defaultdict(list)
-    for row in read_rows(path, "filename").rows:
+    table = read_rows(path, "filename")
+    for line, row in zip(table.lines, table.rows, strict=True):
         found = regions[row["filename"]]
-        if shape := json.loads(row["region_shape_attributes"] or "{}"):
-            attributes = json.loads(row["region_attributes"] or "{}")
-            found.append({"shape_attributes": shape, "region_attributes": attributes})
+        with reading(f"{path}, line {line}"):
+            if shape := json.loads(row["region_shape_attributes"]):
+                attributes = json.loads(row["region_attributes"] or "{}")
+                found.append({"shape_attributes": shape, "region_attributes": attributes})
     return [_sheet(path, name, each, context) for name, each in regions.items()]
 
 

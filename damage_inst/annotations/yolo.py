@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cv2
 
+from damage_inst.annotations.pairing import PhotoIndex
 from damage_inst.annotations.shapes import Shape, as_points, draw_shapes
 from damage_inst.annotations.sheet import Canvas, Context, Sheet
 from damage_inst.classes import DamageClass
@@ -16,8 +17,8 @@ from damage_inst.files import read_yaml, write_text
 _NOT_LABELS = ("classes", "readme", "license", "licence", "source", "train", "val", "valid", "test", "notes")
 
 
-def is_label_file(path: Path) -> bool:
-    return path.name.casefold().split(".")[0] not in _NOT_LABELS
+def is_label_file(path: Path, photos: PhotoIndex) -> bool:
+    return path.name.casefold().split(".")[0] not in _NOT_LABELS or bool(photos.candidates(str(path)))
 
 
 def read_sheets(paths: Sequence[Path], context: Context) -> list[Sheet]:
@@ -35,7 +36,7 @@ def _names_above(folder: Path) -> dict[int, str]:
     if path is None:
         raise InputError(f"{folder}: no data.yaml above it names the YOLO classes. Give --classes a,b.")
     with reading(path):
-        names = read_yaml(path)["names"]
+        names = (read_yaml(path) or {}).get("names")
         if not isinstance(names, dict | list):
             raise ValueError("`names` must be a list, such as [crack, spalling].")
         return {

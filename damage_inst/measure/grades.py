@@ -93,7 +93,7 @@ class Rule:
                 name_key(class_named(str(n)).name): _ladder(n, each)
                 for n, each in document["classes"].items()
             }
-            return Rule(str(document.get("title", path.stem)), ladders)
+            return Rule(str(document.get("title") or path.stem), ladders)
 
     def grade(self, class_name: str, fields: Mapping[str, Any]) -> Grade | None:
         """The grade for these `defects.csv` fields. None without a scale, or a rule for the class."""

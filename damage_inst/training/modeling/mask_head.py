@@ -55,7 +55,10 @@ class FineMaskHead(BaseMaskRCNNHead):
     def forward(self, x: Tensor, instances: list[Instances]) -> dict[str, Tensor] | list[Instances]:
         logits = self.layers(x)
         if not self.training:
-            mask_rcnn_inference(logits, instances)
+            if len(instances) == 1:  # ONNX can't split a tensor that holds no detections
+                instances[0].pred_masks = logits.sigmoid()
+            else:
+                mask_rcnn_inference(logits, instances)
             return instances
         # Detectron2's loss, without the four waits for the GPU that its accuracy log costs.
         side = logits.shape[-1]
