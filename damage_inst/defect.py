@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from damage_inst.classes import DamageClass
 
 Mask = NDArray[np.bool_]
+Points = NDArray[np.float64]  # (n, 2): x, y
 
 
 class Box(NamedTuple):
@@ -64,6 +65,15 @@ class Defect:
     @cached_property
     def area(self) -> int:
         return int(np.count_nonzero(self.mask))
+
+    @cached_property
+    def outlines(self) -> list[NDArray[np.int32]]:
+        """The outer edges and the holes, each as (n, 2) pixel corners x, y in the photo."""
+        # OpenCV traces pixel centres. At twice the size, each of those is next to one pixel corner.
+        doubled = cv2.resize(as_bytes(self.mask), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+        contours, _ = cv2.findContours(doubled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+        rings = ((contour[:, 0] + 1) // 2 + np.array([self.x, self.y], np.int32) for contour in contours)
+        return [ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)] for ring in rings]
 
     def moved(self, dx: int, dy: int) -> "Defect":
         return replace(self, x=self.x + dx, y=self.y + dy)
@@ -165,17 +175,3 @@ def distance_to(mask: Mask) -> NDArray[np.float32]:
     """Each pixel's Euclidean distance to the nearest pixel of `mask`."""
     distance: NDArray[np.float32] = cv2.distanceTransform(as_bytes(~mask), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     return distance
-
-
-def outlines(defect: Defect, tolerance: float = 0) -> list[NDArray[np.int32]]:
-    """The outer edges and the holes, each as (n, 2) pixel corners x, y in the photo."""
-    # OpenCV traces pixel centres. At twice the size, each of those is next to one pixel corner.
-    doubled = cv2.resize(as_bytes(defect.mask), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
-    rings = []
-    for contour in cv2.findContours(doubled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        ring = (contour[:, 0] + 1) // 2
-        ring = ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)]
-        if tolerance and len(simple := cv2.approxPolyDP(ring, tolerance, True)[:, 0]) >= 3:
-            ring = simple
-        rings.append(ring + np.array([defect.x, defect.y], np.int32))
-    return rings

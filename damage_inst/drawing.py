@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from damage_inst.defect import Defect, outlines
+from damage_inst.defect import Defect
 from damage_inst.photos import Pixels, fitted
 
 
@@ -23,8 +23,7 @@ def overlay(
     ordered = sorted(defects, key=lambda defect: (defect.cls.slender, -defect.area))
     # OpenCV's coordinates are pixel centres, here in sixteenths.
     shapes = [
-        ([np.rint((ring * scale - 0.5) * 16).astype(np.int32) for ring in outlines(d)], d.cls)
-        for d in ordered
+        ([np.rint((ring * scale - 0.5) * 16).astype(np.int32) for ring in d.outlines], d.cls) for d in ordered
     ]
     for rings, cls in shapes:
         cv2.fillPoly(tinted, rings, cls.colour, shift=4)

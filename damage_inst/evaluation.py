@@ -9,12 +9,11 @@ from typing import Any
 from damage_inst.annotations.coco import load_dataset
 from damage_inst.annotations.dataset import Dataset, Entry
 from damage_inst.annotations.pairing import PhotoIndex
-from damage_inst.annotations.writers import label_names
 from damage_inst.classes import DamageClass, find_class
 from damage_inst.defect import Defect
 from damage_inst.drawing import montage, overlay
 from damage_inst.errors import InputError
-from damage_inst.files import claim_folder, write_text
+from damage_inst.files import claim_folder, label_names, write_text
 from damage_inst.inference.detector import Detector
 from damage_inst.metrics.counts import Protocol, count_photo
 from damage_inst.metrics.summary import summarise
@@ -76,7 +75,7 @@ def evaluate(
     for index, (entry, name) in enumerate(
         track(zip(dataset.entries, names, strict=True), "Scoring", len(names))
     ):
-        sides = entry.defects(), predict(entry)
+        sides = entry.drawn(), predict(entry)
         counts.append(count_photo(name, (entry.width, entry.height), *sides, scored, protocol))
         if out and index % -(-len(names) // _MAX_PICTURES) == 0 and entry.path.is_file():
             _draw(folder / "pictures" / f"{name.replace('/', '_')}.jpg", entry, sides, scored)
@@ -105,7 +104,7 @@ def _stored_predictions(truth: Dataset, predictions: Dataset, path: Path) -> Cal
     index = PhotoIndex(by_path)
     paired: dict[Path, Entry] = {}
     for entry in truth.entries:
-        if photo := index.find([str(entry.path.absolute())]):
+        if photo := index.find([str(entry.path.absolute())], path):
             paired[entry.path] = other = by_path[photo]
             if (other.width, other.height) != (entry.width, entry.height):
                 raise InputError(f"{path}: has {photo.name} at another size than the truth has.")
@@ -115,7 +114,7 @@ def _stored_predictions(truth: Dataset, predictions: Dataset, path: Path) -> Cal
         raise InputError(f"{path}: one of its photos fits several of the truth's. Give them their folders.")
     if absent := len(truth.entries) - len(paired):
         log.warning("%d photos are not in %s, and count as having no findings.", absent, path.name)
-    return lambda entry: paired[entry.path].defects() if entry.path in paired else []
+    return lambda entry: paired[entry.path].drawn() if entry.path in paired else []
 
 
 def _draw(

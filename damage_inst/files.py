@@ -1,9 +1,11 @@
 """Finding users' files, and writing ours without harming theirs."""
 
+import hashlib
 import json
 import os
 import uuid
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -50,6 +52,25 @@ def relative_name(path: Path, folder: Path) -> str:
     return Path(os.path.relpath(path, folder.resolve())).as_posix()
 
 
+def common_folder(folders: Sequence[Path]) -> Path:
+    if len(drives := {folder.drive.upper() for folder in folders}) > 1:
+        raise InputError(
+            f"The photos are on several drives ({', '.join(sorted(drives))}). Take one at a time."
+        )
+    return Path(os.path.commonpath(folders))
+
+
+def label_names(photos: Sequence[Path], root: Path | None = None) -> list[str]:
+    """A name without extension for each photo's label file. It keeps folders, and no two are the same."""
+    real = [Path(os.path.normpath(photo.absolute())) for photo in photos]
+    top = root.absolute() if root else common_folder([photo.parent for photo in real])
+    names = [photo.relative_to(top) for photo in real]
+    stems = Counter(str(name.with_suffix("")).casefold() for name in names)
+    return [
+        (n if stems[str(n.with_suffix("")).casefold()] > 1 else n.with_suffix("")).as_posix() for n in names
+    ]
+
+
 def bundled(folder: str) -> Path:
     """A data folder of the repository, wherever it is: the wheel keeps them inside the package."""
     package = Path(__file__).parent
@@ -64,6 +85,11 @@ def find_bundled(name: str | Path, folder: str) -> Path:
             return path
     known = ", ".join(sorted(path.stem for path in bundled(folder).glob("*.yaml")))
     raise InputError(f"{name}: no such file. The built-in ones are {known}.")
+
+
+def file_digest(path: Path) -> str:
+    with reading(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_json(path: Path) -> Any:

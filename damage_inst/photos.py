@@ -1,5 +1,6 @@
 """The one photo reader: any common format in, upright 8-bit RGB out."""
 
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -58,11 +59,20 @@ def open_image(source: Path | IO[bytes]) -> Iterator[Image.Image]:
             yield image
 
 
+def read_exif(image: Image.Image) -> Image.Exif:
+    """Empty if it is damaged, as a viewer takes it."""
+    try:
+        # PNG's own getexif() decodes the whole image to look for a late EXIF block, which viewers ignore.
+        return Image.Image.getexif(image)
+    except (SyntaxError, ValueError, struct.error):
+        return Image.Exif()
+
+
 def _orientation(image: Image.Image) -> int:
     if image.format == "TIFF":  # Pillow turns these itself
         return 1
-    # PNG's own getexif() decodes the whole image to look for a late EXIF block, which viewers ignore.
-    return int(Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
+    orientation = read_exif(image).get(ExifTags.Base.Orientation)
+    return orientation if isinstance(orientation, int) else 1
 
 
 def upright(image: Image.Image, array: NDArray) -> NDArray:
@@ -86,7 +96,7 @@ def read_photo(source: Path | str | IO[bytes], at_least: int | None = None) -> P
         if at_least:
             image.draft("RGB", (at_least, at_least))
         pixels = to_rgb(image)
-    return upright(image, pixels)
+    return upright(image, pixels)  # once Pillow has let go of its copy
 
 
 def to_rgb(image: Image.Image) -> Pixels:

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 
 import cv2
 import numpy as np
 
 from damage_inst.defect import (
+    Box,
     Defect,
     as_bytes,
     components,
@@ -16,6 +18,8 @@ from damage_inst.defect import (
     paint,
     unite,
 )
+
+_CELL = 32
 
 
 def cut(defects: Iterable[Defect], size: int, overlap: float = 0.25) -> list[Defect]:
@@ -58,9 +62,17 @@ def join(pieces: Sequence[Defect], gap: int = 0) -> list[Defect]:
     A gap is bridged with a line, so that the defect has one centreline.
     """
     links, bridges = [], []
+    cells = cache(partial(_cells, size=max(_CELL, gap + 1)))
     for i, j in nearby_pairs(pieces, gap + 1):
         a, b = pieces[i], pieces[j]
-        if a.cls == b.cls and (link := _link(a, b, gap if a.cls.slender else 0)) is not None:
+        window = a.box.grown(gap + 1).within(b.box.grown(gap + 1))
+        if a.cls != b.cls:
+            continue
+        if (
+            a.cls.slender and min(window.shape) > 8 * _CELL
+        ):  # long cracks, whose boxes overlap far more than they do
+            window = window.within(Box.around(cells(a) & cells(b) or [Box(0, 0, 0, 0)]))
+        if (link := _link(a, b, window, gap if a.cls.slender else 0)) is not None:
             links.append((i, j))
             bridges += [(i, bridge) for bridge in link]
     links += [(i, len(pieces) + n) for n, (i, _) in enumerate(bridges)]
@@ -68,9 +80,18 @@ def join(pieces: Sequence[Defect], gap: int = 0) -> list[Defect]:
     return [unite([parts[i] for i in group]) for group in linked_groups(len(parts), links)]
 
 
-def _link(a: Defect, b: Defect, gap: int) -> list[Defect] | None:
+def _cells(defect: Defect, size: int) -> set[Box]:
+    """The squares of a grid that the defect lies in or next to."""
+    rows, columns = np.divmod(np.flatnonzero(defect.mask), defect.mask.shape[1])
+    own = np.unique((columns + defect.x) // size + 1j * ((rows + defect.y) // size)).tolist()
+    around = {
+        (int(cell.real) + dx, int(cell.imag) + dy) for cell in own for dx in (-1, 0, 1) for dy in (-1, 0, 1)
+    }
+    return {Box(x * size, y * size, (x + 1) * size, (y + 1) * size) for x, y in around}
+
+
+def _link(a: Defect, b: Defect, window: Box, gap: int) -> list[Defect] | None:
     """What it takes to connect two pieces: nothing, or a bridge. None if they are too far apart."""
-    window = a.box.grown(gap + 1).within(b.box.grown(gap + 1))
     near_a, near_b = paint([a], window), paint([b], window)
     if not near_a.any() or not near_b.any():
         return None

@@ -276,3 +276,24 @@ def test_a_project_can_move_with_its_results(photos, tmp_path):
     damage_inst.inspect(photos, out=photos / "results")
     moved = shutil.move(photos, tmp_path / "elsewhere")
     assert damage_inst.inspect(moved, out=moved / "results").reused == 3
+
+
+def test_a_survey_can_grow_and_shrink_but_is_not_replaced_by_a_part(photos, tmp_path):
+    out = tmp_path / "out"
+    damage_inst.inspect(photos / "pier 1", out=out)
+    rejected, *others = (row["id"] for row in rows(out))
+    shutil.copytree(photos / "pier 1", photos / "pier 2")
+    damage_inst.inspect(photos, out=out, reject=[rejected])
+    assert [row["id"] for row in rows(out) if row["element"] == "pier 1"] == others
+    assert len({row["id"] for row in rows(out)}) == len(rows(out))
+    with pytest.raises(InputError, match="also covers 4 other photos"):
+        damage_inst.inspect(photos / "span", out=out)
+    shutil.rmtree(photos / "pier 2")
+    damage_inst.inspect(photos, out=out)
+    assert len(list(out.rglob("*.jpg"))) == 2 * 3  # a preview and an overlay each
+
+
+def test_labels_are_not_measured_on_another_photo_of_the_same_name(labelled, tmp_path):
+    save(tmp_path / "other" / "=1+1.jpg", grain(300, 200, seed=1))
+    with pytest.raises(InputError, match="found no photo"):
+        damage_inst.inspect(tmp_path / "other", out=tmp_path / "out", annotations=labelled)

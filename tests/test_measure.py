@@ -190,3 +190,17 @@ def test_the_photo_csv_as_people_save_it(tmp_path, text):
 def test_an_ambiguous_photo_csv_is_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         notes_for(tmp_path, text)
+
+
+@pytest.mark.parametrize("widest", [16, 24, 40, 70])
+def test_one_wide_stretch_of_a_long_fine_crack_is_its_maximum(widest):
+    x = np.array([20.0, 900, 920, 1070, 1090, 1980])
+    stroke = Stroke(np.column_stack([x, np.full(6, 200)]), np.array([4.0, 4, widest, widest, 4, 4]))
+    pixels, defect = gauge_crack(np.full((400, 2000, 3), 160, np.uint8), [stroke], 0.7, 0.7, 2)
+    assert measure_defect(defect, pixels).px.width_max == pytest.approx(widest, abs=0.5)
+
+
+def test_a_scale_is_not_taken_from_another_folders_photo(tmp_path):
+    photos = [tmp_path / "A" / "1.jpg", tmp_path / "A" / "2\N{NO-BREAK SPACE}b.jpg"]
+    (tmp_path / "scales.csv").write_text("photo,mm_per_px\nB/1.jpg,9\nC:\\survey\\a\\2 b.jpg,2\n")
+    assert list(read_photo_csv(tmp_path / "scales.csv", photos)) == photos[1:]

@@ -270,9 +270,9 @@ def test_cropped_masks_give_bitmasks_targets(mask, insets, offset):
     defect = from_mask(CRACK, mask, offset, offset)
     boxes = torch.tensor([[insets[0], insets[1], 20 - insets[2], 20 - insets[3]]])
     stock = BitMasks(frame([defect], 20, 20)[None]).crop_and_resize(boxes, 28)
-    ours = CroppedMasks.of([block(1, 1, 3, 3), defect], Box(0, 0, 20, 20))[torch.tensor([1])].crop_and_resize(
-        boxes, 28
-    )
+    ours = CroppedMasks.of([block(0, 0, 300, 3), block(1, 1, 3, 3), defect], Box(0, 0, 20, 20))[
+        torch.tensor([2])
+    ].crop_and_resize(boxes, 28)
     assert not stock.any() or (ours != stock).float().mean() < 0.02  # ties at one half may round either way
 
 
@@ -322,3 +322,14 @@ def test_the_quick_depthwise_gradient_is_pytorchs(size, stride, side):
         torch.autograd.grad(layer(x).square().sum(), [x, *layer.parameters()]) for layer in (plain, quick)
     )
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("config", ["mrcnn_56", "mrcnn_56_cascade"])
+def test_mixed_precision_does_not_round_the_regions(config, scenes):
+    cfg, spec, model = built(config)
+    seen = set()
+    for pooler in (model.roi_heads.box_pooler, model.roi_heads.mask_pooler):
+        pooler.register_forward_pre_hook(lambda _, inputs: seen.update(level.dtype for level in inputs[0]))
+    with torch.autocast("cpu", torch.bfloat16):
+        backward(model, batch_of(cfg, spec, damage_inst.load_dataset(scenes)))
+    assert seen == {torch.float32}

@@ -7,6 +7,7 @@ from helpers import grain, save
 from PIL import Image, ImageOps
 
 from damage_inst import InputError, read_photo
+from damage_inst.measure.exif import Camera, read_camera
 from damage_inst.photos import find_photos, photo_size
 
 
@@ -73,3 +74,9 @@ def test_the_pixel_limit_is_checked_before_decoding(tmp_path, side):
     path.write_bytes(data)
     with pytest.raises(InputError, match="limit of 500 MP"):
         read_photo(path)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
+def test_damaged_exif_is_taken_as_none(tmp_path, suffix):
+    photo = save(tmp_path / f"a{suffix}", grain(), exif=b"Exif\0\0not a TIFF header")
+    assert read_photo(photo).shape == (48, 64, 3) and read_camera(photo) == Camera(None, None)

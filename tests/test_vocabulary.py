@@ -125,3 +125,9 @@ def test_scenes_are_seeded_and_hold_every_class():
     assert inside.coverage((1000, 1000)).sum() == pytest.approx(
         stroke.length * stroke.widths.mean(), rel=0.05
     )
+
+
+@pytest.mark.parametrize(("apart", "count"), [(0, 1), (3, 1), (8, 2), (200, 2)])
+def test_long_diagonal_cracks_join_only_where_they_come_close(apart, count):
+    line = from_mask(CRACK, np.eye(700, dtype=bool), 0, 0)
+    assert len(join([line, line.moved(0, apart)], gap=4)) == count

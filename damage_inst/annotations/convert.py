@@ -17,11 +17,11 @@ from damage_inst.annotations.pairing import PhotoIndex
 from damage_inst.annotations.palette import Palette
 from damage_inst.annotations.sheet import Canvas, Context, Sheet
 from damage_inst.annotations.split import parse_shares, split_photos
-from damage_inst.annotations.writers import LOSSES, label_names, write_dataset
+from damage_inst.annotations.writers import LOSSES, write_dataset
 from damage_inst.classes import BUILT_IN, CRACK, DamageClass, in_order
 from damage_inst.defect import Box, Defect
 from damage_inst.errors import InputError, raise_all, reading
-from damage_inst.files import claim_folder, is_litter
+from damage_inst.files import claim_folder, is_litter, label_names
 from damage_inst.photos import find_photos, photo_size, read_photo, write_image
 from damage_inst.progress import threaded_map, track
 
@@ -164,7 +164,7 @@ def _pair_up(found: Labels, extracted: Path, result: Conversion, context: Contex
     sheets: dict[Path, Sheet] = {}
     own_names = label_names([sheet.source for sheet in found.sheets]) if found.sheets else []
     for sheet, own_name in zip(found.sheets, own_names, strict=True):
-        photo = index.find(sheet.photo_names, sheet.source.parent)
+        photo = index.find(sheet.photo_names, sheet.source)
         if photo is None and sheet.embedded_photo:
             with reading(sheet.source):
                 if (pixels := sheet.embedded_photo()) is not None:

@@ -1,11 +1,12 @@
 """Finding the photo that a label file, or another dataset's entry, is about."""
 
+import filecmp
 import os
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from damage_inst.errors import InputError
 
@@ -37,12 +38,37 @@ class PhotoIndex:
         stem = _folded(path).stem
         return (plain := _AFFIXES.sub("", stem)) != stem and plain in self._by_stem
 
-    def find(self, names: Iterable[str], folder: Path = Path()) -> Path | None:
-        """The photo for the first of `names` that has one. Names may be relative to `folder`."""
+    def find(self, names: Iterable[str], source: Path, check_folders: bool = False) -> Path | None:
+        """The photo for the first of `names`, from the file `source`, that has one.
+
+        With `check_folders`, any folders in a name must be the photo's own.
+        """
         for name in names:
-            if photos := self.candidates(name):
-                return photos[0] if len(photos) == 1 else _likeliest(name, photos, folder)
+            if not (photos := self.candidates(name)):
+                continue
+            photo = photos[0] if len(photos) == 1 else _likeliest(name, photos, source.parent)
+            if _is_namesake(photo, source.parent / name, source) or (
+                check_folders and not _lies_in(photo, name)
+            ):
+                return None
+            return photo
         return None
+
+
+def _is_namesake(photo: Path, stated: Path, source: Path) -> bool:
+    """Whether the stated photo is there, and is another one: every camera has an IMG_0001.jpg."""
+    if stated.name != photo.name or not (stated.is_file() and photo.is_file()):
+        return False
+    return not (
+        stated.samefile(photo) or stated.samefile(source) or filecmp.cmp(stated, photo, shallow=False)
+    )
+
+
+def _lies_in(photo: Path, name: str) -> bool:
+    folders = [part for part in _folded(name).parent.parts if part != ".."]
+    if PureWindowsPath(name).anchor:  # perhaps another machine's path, of which only the end holds here
+        folders = folders[-1:]
+    return not folders or list(_folded(photo.absolute()).parent.parts[-len(folders) :]) == folders
 
 
 def _likeliest(name: str, photos: list[Path], folder: Path) -> Path:

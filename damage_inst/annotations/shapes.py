@@ -13,9 +13,7 @@ from pycocotools import mask as coco_mask
 from damage_inst import rle
 from damage_inst.annotations.sheet import Canvas, Context
 from damage_inst.classes import DamageClass
-from damage_inst.defect import Box, Defect, from_mask, unite
-
-Points = NDArray[np.float64]  # (n, 2): x, y
+from damage_inst.defect import Box, Defect, Points, from_mask, unite
 
 
 @dataclass(frozen=True)

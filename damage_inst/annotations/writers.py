@@ -1,7 +1,5 @@
 """Writing a dataset for other tools: LabelMe, YOLO and painted masks."""
 
-import os
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,7 +11,7 @@ from damage_inst.annotations.labelme import write_labelme
 from damage_inst.annotations.palette import Palette
 from damage_inst.annotations.yolo import write_yolo
 from damage_inst.defect import Defect
-from damage_inst.files import write_text
+from damage_inst.files import label_names, write_text
 from damage_inst.photos import write_image
 from damage_inst.progress import track
 
@@ -22,17 +20,6 @@ LOSSES = {
     "yolo": "YOLO fills holes, makes each part of a defect a defect of its own, and drops scores.",
     "masks": "Flat masks join defects of a class that touch, keep one class a pixel, and drop scores.",
 }
-
-
-def label_names(photos: Sequence[Path], root: Path | None = None) -> list[str]:
-    """A name without extension for each photo's label file. It keeps folders, and no two are the same."""
-    real = [Path(os.path.normpath(photo.absolute())) for photo in photos]
-    top = root.absolute() if root else os.path.commonpath([photo.parent for photo in real])
-    names = [photo.relative_to(top) for photo in real]
-    stems = Counter(str(name.with_suffix("")).casefold() for name in names)
-    return [
-        (n if stems[str(n.with_suffix("")).casefold()] > 1 else n.with_suffix("")).as_posix() for n in names
-    ]
 
 
 def write_dataset(dataset: Dataset, folder: Path, to: str, palette: Palette) -> None:

@@ -10,7 +10,7 @@ from damage_inst.annotations.pairing import PhotoIndex
 from damage_inst.annotations.shapes import Shape, as_points, draw_shapes
 from damage_inst.annotations.sheet import Canvas, Context, Sheet
 from damage_inst.classes import DamageClass
-from damage_inst.defect import Defect, outlines
+from damage_inst.defect import Defect
 from damage_inst.errors import InputError, reading
 from damage_inst.files import read_yaml, write_text
 
@@ -68,7 +68,7 @@ def write_yolo(
     lines = [
         f"{classes.index(defect.cls)} " + " ".join(f"{value:.7f}" for value in (ring / size).ravel()) + "\n"
         for defect in defects
-        for ring in outlines(defect)
+        for ring in defect.outlines
         if cv2.contourArea(ring, oriented=True) < 0  # holes run the other way round
     ]
     write_text(path, "".join(lines))

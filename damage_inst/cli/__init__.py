@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(2)
     except OSError as error:  # a full disk, or a folder that is not ours to write in
-        where = f"{error.filename}: " if error.filename else ""
+        where = f"{error.filename2 or error.filename}: " if error.filename else ""
         typer.echo(
             f"Error: {where}{error.strerror or error}. Put that right, and run the command again.", err=True
         )

@@ -17,6 +17,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
 import onnxruntime
 
 SPEC_KEY = "damage_inst"  # of the file's metadata
+_CUDA = "CUDAExecutionProvider"
 
 
 def as_input(pixels: Pixels) -> NDArray:
@@ -26,12 +27,8 @@ def as_input(pixels: Pixels) -> NDArray:
 
 class OnnxPredictor:
     def __init__(self, path: Path, device: str = "auto", threads: int | None = None) -> None:
-        has_gpu = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
-        if device == "cuda" and not has_gpu:
-            raise InputError(
-                "--device cuda: this ONNX Runtime has no CUDA. Install onnxruntime-gpu in its place."
-            )
-        self._providers = ["CUDAExecutionProvider"] * (has_gpu and device != "cpu") + ["CPUExecutionProvider"]
+        has_gpu = _CUDA in onnxruntime.get_available_providers()
+        self._providers = [_CUDA] * (has_gpu and device != "cpu") + ["CPUExecutionProvider"]
         with reading(path):
             # From bytes, so that a model can't name other files as its weights.
             model = path.read_bytes()
@@ -40,6 +37,8 @@ class OnnxPredictor:
             if SPEC_KEY not in metadata:
                 raise ValueError("does not say what its classes are. Make it with `damage-inst export`.")
             self.spec = ModelSpec.from_json(metadata[SPEC_KEY])
+        if device == "cuda" and _CUDA not in self._session.get_providers():
+            raise InputError("--device cuda: needs onnxruntime-gpu in place of onnxruntime, CUDA, and a GPU.")
         # A tile a core keeps every core busy, where one tile across cores has them wait for each other.
         self.concurrency = threads or usable_cores()
         if not self.spec.tiled and self.concurrency > 1:

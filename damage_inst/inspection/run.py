@@ -10,15 +10,17 @@ from pathlib import Path
 
 from damage_inst.annotations.dataset import Entry
 from damage_inst.errors import InputError, raise_all
-from damage_inst.files import claim_folder
+from damage_inst.files import file_digest
 from damage_inst.inspection.executors import open_executor
-from damage_inst.inspection.photo_job import ModelChoice, Settings, Task, file_digest, inspect_photo
+from damage_inst.inspection.folder import claim_results
+from damage_inst.inspection.model_choice import ModelChoice
+from damage_inst.inspection.photo_job import Settings, inspect_photo
 from damage_inst.inspection.rejections import read_rejections, save_rejections
-from damage_inst.inspection.tasks import element_of, gather_photos, make_tasks, read_annotations
+from damage_inst.inspection.tasks import Task, gather_photos, make_tasks, read_annotations
 from damage_inst.measure.grades import Rule
 from damage_inst.models import model_file
 from damage_inst.progress import bounded_map, track, usable_cores
-from damage_inst.report.page import PAGE_DATA, write_page
+from damage_inst.report.page import write_page
 from damage_inst.report.record import Photo, Record, Survey, table_rows
 from damage_inst.report.tables import write_coco, write_csv, write_geojson, write_workbook
 
@@ -71,7 +73,7 @@ def inspect(
     result = Inspection(Path(out, "report.html"))
     folder, roots = Path(out).resolve(), [Path(each) for each in photos]
     grading, rejected = Rule.load(rule) if rule else None, read_rejections(folder, reject, restore)
-    paths = gather_photos(roots)
+    paths = given = gather_photos(roots)
 
     labels: dict[Path, Entry] = {}
     if annotations:
@@ -83,11 +85,11 @@ def inspect(
         choice = ModelChoice(file, file_digest(file), device, tiled, threads)
         classes, source = list(choice.load().spec.classes), f"the model {file.name} ({choice.digest[:8]})"
     tasks = make_tasks(paths, roots, folder, Path(photo_csv) if photo_csv else None, labels)
-    settings = Settings(folder, classes, choice, mm_per_px, marker_mm, rejected, labelme, dxf)
+    settings = Settings(classes, choice, mm_per_px, marker_mm, rejected, labelme, dxf)
 
     done = []
     with open_executor(workers, cluster) as (executor, ahead):
-        _claim(folder, tasks)
+        claim_results(folder, (task.files for task in tasks), given)
         save_rejections(folder, rejected)
         outcomes = bounded_map(executor, partial(inspect_photo, settings), tasks, ahead)
         for task, outcome in track(zip(tasks, outcomes, strict=True), "Inspecting", len(tasks)):
@@ -112,21 +114,13 @@ def inspect(
     return result
 
 
-def _claim(folder: Path, tasks: Sequence[Task]) -> None:
-    earlier = {path.stem for path in (folder / PAGE_DATA).glob("[!.]*.json")}
-    if (folder / "report.html").exists() and earlier and earlier.isdisjoint(task.key for task in tasks):
-        raise InputError(f"{folder}: holds an inspection of other photos. Choose a new or empty folder.")
-    claim_folder(folder, "inspect")
-
-
 def _photos(tasks: Sequence[Task], folder: Path, rule: Rule | None) -> Iterator[Photo]:
     for task in tasks:
-        if (record := Record.load(task.file(folder, "record"))) is None:
+        if (record := Record.load(task.files.record)) is None:
             raise InputError(
                 f"{folder}: lacks the results for {task.name}. Do all workers see this same folder?"
             )
-        element = element_of(task)
-        yield Photo(task.path, task.key, element, record, table_rows(record, element, rule))
+        yield Photo(task.path, task.files.key, task.element, record, table_rows(record, task.element, rule))
 
 
 def _count(survey: Survey, rejected: frozenset[str], result: Inspection) -> None:

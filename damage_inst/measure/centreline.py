@@ -7,16 +7,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from damage_inst.defect import Defect, Mask, as_bytes
+from damage_inst.defect import Defect, Mask, Points, as_bytes
 from damage_inst.thinning import NEIGHBOURS, thin
 
-Points = NDArray[np.float64]  # (n, 2): x, y in the photo, with pixel centres at whole numbers
 _Graph = dict[int, list[int]]  # each centreline pixel's neighbours, by flat index
 
 
 @dataclass(frozen=True)
 class Branch:
-    points: Points  # evenly spaced
+    points: Points  # evenly spaced, in the photo, with pixel centres at whole numbers
     tips: tuple[bool, bool]  # whether each end is free, and not at a junction
 
     @property

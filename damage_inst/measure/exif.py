@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL.ExifTags import GPS, IFD, Base
 
-from damage_inst.photos import open_image
+from damage_inst.photos import open_image, read_exif
 
 _FULL_FRAME_DIAGONAL = math.hypot(36, 24)
 _MM_PER_UNIT = {2: 25.4, 3: 10, 4: 1}  # FocalPlaneResolutionUnit
@@ -21,7 +21,7 @@ class Camera:
 
 def read_camera(path: Path) -> Camera:
     with open_image(path) as image:
-        exif = image.getexif()
+        exif = read_exif(image)
         return Camera(_focal_px(exif.get_ifd(IFD.Exif), image.size), _position(exif.get_ifd(IFD.GPSInfo)))
 
 

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from damage_inst.classes import REBAR
-from damage_inst.defect import Defect, outlines
-from damage_inst.measure.centreline import Points, step_lengths, trace
+from damage_inst.defect import Defect, Points
+from damage_inst.measure.centreline import step_lengths, trace
 from damage_inst.measure.scale import PIXELS, Scale
 from damage_inst.measure.width import MOSTLY, Widths, outline_widths, profile_widths, running_median
 from damage_inst.photos import Pixels
@@ -44,7 +44,7 @@ def measure_defect(defect: Defect, pixels: Pixels, scale: Scale | float | None =
     """Measure `defect` in its photo. A plain number for `scale` is millimetres per pixel."""
     if isinstance(scale, int | float):
         scale = Scale.uniform(scale, "given")
-    rings = [ring.astype(np.float64) for ring in outlines(defect)]
+    rings = [ring.astype(np.float64) for ring in defect.outlines]
     if scale and scale.depth(np.concatenate(rings)).min() <= 0:
         scale = None  # beyond the horizon of the marker's plane
     moments = [cv2.moments((ring - defect.box[:2]).astype(np.float32)) for ring in rings]
@@ -75,7 +75,7 @@ def measure_defect(defect: Defect, pixels: Pixels, scale: Scale | float | None =
 def _widths(defect: Defect, pixels: Pixels) -> list[Widths]:
     branches, mask_width = trace(defect)
     is_gap = defect.cls != REBAR  # a bar is not a dark line: its outline is its width
-    widths = (is_gap and profile_widths(pixels, branches, mask_width)) or outline_widths(
+    widths = (is_gap and profile_widths(pixels, defect, branches, mask_width)) or outline_widths(
         defect, branches, mask_width, is_gap
     )
     if any(np.isfinite(each.values).any() for each in widths):

@@ -42,7 +42,8 @@ def read_photo_csv(path: Path, photos: Sequence[Path]) -> dict[Path, PhotoNotes]
             if not row["photo"]:
                 raise ValueError("names no photo.")
             # Our own CSV puts an apostrophe before a name that looks like a formula.
-            if (photo := index.find([row["photo"], row["photo"].removeprefix("'")], path.parent)) is None:
+            names = row["photo"], row["photo"].removeprefix("'")
+            if (photo := index.find(names, path, check_folders=True)) is None:
                 strangers.append(row["photo"])
             elif notes.setdefault(photo, own) != own:
                 raise ValueError(f"{row['photo']} is listed above with other values. Keep one line.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Points = NDArray[np.float64]
+from damage_inst.defect import Points
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ _MIN_WIDTH = 2.55  # pixels; anything narrower is only bounded
 _MIN_WIDTH_TO_BLUR = 2.4  # below this, a darker crack and a wider one look the same
 _GRAIN_SOFTNESS = 0.028  # what surface grain and JPEG add to the softness, found on drawn cracks
 MOSTLY = 0.75  # a mean width is exact when this share of it is
+_COMPASS = np.array([(math.cos(n * math.pi / 8), math.sin(n * math.pi / 8)) for n in range(16)])
 _CHUNK = 256  # stations sampled at once
 
 
@@ -44,10 +45,11 @@ def outline_widths(
     defect: Defect, branches: Sequence[Branch], mask_width: float, is_bound: bool
 ) -> list[Widths]:
     """Widths of the mask itself."""
-    step = max(0.25, mask_width / 64)
-    offsets = np.arange(step / 2, 3 * mask_width + 4, step)[:, None]
     result = []
     for branch in branches:
+        widest = mask_width * 2 ** _doublings(defect, branch, mask_width).max()
+        step = max(0.25, widest / 64)
+        offsets = np.arange(step / 2, 3 * widest + 4, step)[:, None]
         rays = (branch.points[:, None] + side * offsets * branch.normals[:, None] for side in (-1, 1))
         values = step * sum(
             np.logical_and.accumulate(contains(defect, ray), axis=1).sum(axis=1) for ray in rays
@@ -57,11 +59,13 @@ def outline_widths(
     return result
 
 
-def profile_widths(pixels: Pixels, branches: Sequence[Branch], mask_width: float) -> list[Widths] | None:
+def profile_widths(
+    pixels: Pixels, defect: Defect, branches: Sequence[Branch], mask_width: float
+) -> list[Widths] | None:
     """Widths of the dark line under the mask, along that line. None if the photo shows no such line."""
     # The first look finds the crack inside its loose mask, and the second is square to the crack itself.
-    branches = [_centred(pixels, branch, mask_width) for branch in branches]
-    valleys = [_valleys(pixels, branch, mask_width) for branch in branches]
+    branches = [_centred(pixels, defect, branch, mask_width) for branch in branches]
+    valleys = [_valleys(pixels, defect, branch, mask_width) for branch in branches]
     for branch, valley in zip(branches, valleys, strict=True):
         valley.widths[:, _near_junction(branch, mask_width)] = np.nan
     widths = np.concatenate([valley.widths for valley in valleys], axis=1)
@@ -99,7 +103,24 @@ def _blur(widths: NDArray[np.float64]) -> float:
     return float(np.median(half) / np.interp(-measured, -softness, half_depth))
 
 
-def _valleys(pixels: Pixels, branch: Branch, mask_width: float) -> _Valleys:
+def _doublings(defect: Defect, branch: Branch, mask_width: float) -> NDArray[np.intp]:
+    """At each station, how often the mask's mean width must be doubled to span the mask there."""
+    counts, radius = np.zeros(len(branch.points), np.intp), 0.6 * (mask_width + 4)
+    while (fits := contains(defect, branch.points[:, None] + radius * _COMPASS).all(axis=1)).any():
+        # The disc fits neither at the ends of a wide stretch, nor where the centreline strays in it.
+        around = np.ones(2 * math.ceil(2 * radius / max(step_lengths(branch.points).mean(), 1)) + 1, np.uint8)
+        counts += cv2.dilate(fits.astype(np.uint8)[:, None], around[:, None])[:, 0]
+        radius *= 2
+    return counts
+
+
+def _valleys(pixels: Pixels, defect: Defect, branch: Branch, mask_width: float) -> _Valleys:
+    doublings = _doublings(defect, branch, mask_width)
+    looks = [_valleys_within(pixels, branch, (mask_width + 4) * 2**n - 4) for n in range(doublings.max() + 1)]
+    return _Valleys(*(np.choose(doublings, part) for part in zip(*looks, strict=True)))
+
+
+def _valleys_within(pixels: Pixels, branch: Branch, mask_width: float) -> _Valleys:
     reach = mask_width + 5
     step = max(0.5, reach / 48)
     offsets = step * np.arange(-math.ceil(reach / step), math.ceil(reach / step) + 1)
@@ -154,9 +175,9 @@ def _sample(pixels: Pixels, points: NDArray[np.float64]) -> NDArray[np.float32]:
     return np.concatenate(parts)
 
 
-def _centred(pixels: Pixels, branch: Branch, mask_width: float) -> Branch:
+def _centred(pixels: Pixels, defect: Defect, branch: Branch, mask_width: float) -> Branch:
     """Move the stations onto the valley, and drop those that the mask adds beyond the crack's tips."""
-    valleys = _valleys(pixels, branch, mask_width)
+    valleys = _valleys(pixels, defect, branch, mask_width)
     found = np.isfinite(valleys.offsets) & ~_near_junction(branch, mask_width)
     if found.sum() < 3:
         return branch

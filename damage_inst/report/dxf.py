@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from damage_inst.defect import Defect, outlines
+from damage_inst.defect import Defect
 from damage_inst.files import replacing
 from damage_inst.measure.measures import Measures
 from damage_inst.measure.scale import PIXELS, Scale
@@ -35,7 +35,7 @@ def write_dxf(
         style = {"layer": re.sub(r'[<>/\\":;?*|=`,]', "_", defect.cls.name)}
         if style["layer"] not in drawing.layers:
             drawing.layers.add(style["layer"]).rgb = defect.cls.colour
-        for ring in outlines(defect):
+        for ring in defect.outlines:
             space.add_lwpolyline(placed(ring), close=True, dxfattribs=style)
         for line in measures.centrelines:
             space.add_lwpolyline(placed(line), dxfattribs=style)

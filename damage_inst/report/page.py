@@ -13,7 +13,7 @@ import numpy as np
 
 from damage_inst import __version__
 from damage_inst.classes import name_key
-from damage_inst.defect import Defect, outlines
+from damage_inst.defect import Defect
 from damage_inst.files import relative_name, replacing, write_text
 from damage_inst.measure.measures import Measures
 from damage_inst.report.record import Survey
@@ -38,7 +38,7 @@ def write_shapes(path: Path, findings: Sequence[tuple[str, Defect, Measures]]) -
     shapes = {
         name: {
             "box": defect.box,
-            "outline": _svg_path(outlines(defect, tolerance=0.8), "Z"),
+            "outline": _svg_path([_simplified(ring) for ring in defect.outlines], "Z"),
             "centreline": _svg_path(
                 [cv2.approxPolyDP(line.astype(np.float32), 0.4, False) for line in measures.centrelines], ""
             ),
@@ -51,6 +51,11 @@ def write_shapes(path: Path, findings: Sequence[tuple[str, Defect, Measures]]) -
         for name, defect, measures in findings
     }
     write_text(path, f"shapesLoaded({json.dumps(path.stem)}, {json.dumps(shapes, separators=(',', ':'))});\n")
+
+
+def _simplified(ring: np.ndarray) -> np.ndarray:
+    simple = cv2.approxPolyDP(ring, 0.8, True)
+    return simple if len(simple) >= 3 else ring
 
 
 def _svg_path(lines: Sequence[np.ndarray], end: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from damage_inst.classes import DamageClass
 from damage_inst.defect import Defect
+from damage_inst.errors import InputError
 from damage_inst.files import write_text
 from damage_inst.measure.grades import Rule
 from damage_inst.measure.measures import Measures
@@ -29,6 +30,8 @@ COLUMNS = (
 @dataclass
 class Record:
     name: str  # as the outputs call the photo
+    source: str  # its path from the results folder
+    stem: str  # of its overlay and drawings
     width: int
     height: int
     detections: list[dict[str, Any]]  # COCO annotations, as `to_annotation` makes them
@@ -49,8 +52,11 @@ class Record:
     def load(path: Path) -> "Record | None":
         """None if there is no whole record, as after a power cut."""
         try:
-            return Record(**json.loads(path.read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
+            fields = json.loads(path.read_bytes())
+            if fields["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{path}: was written by a newer damage-inst. Upgrade to read it.")
+            return Record(**fields)
+        except (FileNotFoundError, KeyError, ValueError, TypeError):
             return None
 
 
@@ -81,9 +87,9 @@ class Survey:
     failures: Sequence[str]
 
 
-def defect_id(photo_name: str, defect: Defect) -> str:
+def defect_id(photo: str, defect: Defect) -> str:
     """The same for the same defect in every run. It starts with a letter, so spreadsheets keep it as text."""
-    digest = hashlib.sha256(json.dumps([photo_name, defect.cls.name, defect.box, defect.area]).encode())
+    digest = hashlib.sha256(json.dumps([photo, defect.cls.name, defect.box, defect.area]).encode())
     return f"D{digest.hexdigest()[:10].upper()}"
 
 

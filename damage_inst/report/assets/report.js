@@ -225,7 +225,9 @@ function withStorage(action) {
 }
 
 function saveRejections() {
-  const href = `data:text/plain,${encodeURIComponent(rejectedHere().join("\n") + "\n")}`;
+  // All of them, since this file may be saved over the folder's own list.
+  const ids = DEFECTS.filter((defect) => defect.rejected).map((defect) => defect.id);
+  const href = `data:text/plain,${encodeURIComponent(ids.join("\n") + "\n")}`;
   html("a", { href, download: "rejected.txt" }).click();
 }
 

@@ -7,7 +7,7 @@ from detectron2.config import CfgNode
 from detectron2.layers import ShapeSpec
 from detectron2.modeling import ROI_HEADS_REGISTRY, StandardROIHeads
 from detectron2.modeling.roi_heads import CascadeROIHeads, FastRCNNOutputLayers
-from detectron2.structures import Instances
+from detectron2.structures import ImageList, Instances
 from torch import Tensor
 from torch.nn import functional
 
@@ -31,8 +31,15 @@ class PartialLabelPredictor(FastRCNNOutputLayers):
         return losses
 
 
+class _ExactRegions(StandardROIHeads):
+    """Detectron2 casts regions to the features' type, and bfloat16 would move them by up to 2 pixels."""
+
+    def forward(self, images: ImageList, features: dict[str, Tensor], *rest: Any) -> Any:
+        return super().forward(images, {name: features[name].float() for name in self.in_features}, *rest)
+
+
 @ROI_HEADS_REGISTRY.register()
-class DamageROIHeads(StandardROIHeads):
+class DamageROIHeads(_ExactRegions):
     @classmethod
     def _init_box_head(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
         parts = super()._init_box_head(cfg, input_shape)
@@ -40,7 +47,7 @@ class DamageROIHeads(StandardROIHeads):
 
 
 @ROI_HEADS_REGISTRY.register()
-class DamageCascadeROIHeads(CascadeROIHeads):
+class DamageCascadeROIHeads(_ExactRegions, CascadeROIHeads):
     @classmethod
     def _init_box_head(cls, cfg: CfgNode, input_shape: dict[str, ShapeSpec]) -> dict[str, Any]:
         parts = super()._init_box_head(cfg, input_shape)

@@ -1,0 +1,75 @@
+"""The results folder: where each photo's files lie, and what becomes of an earlier run's."""
+
+import hashlib
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from damage_inst.errors import InputError
+from damage_inst.files import claim_folder
+from damage_inst.report.page import PAGE_DATA
+from damage_inst.report.record import Record
+
+
+class PhotoFiles(NamedTuple):
+    out: Path
+    source: str  # the photo's path from `out`
+    stem: str  # its name without the extension, where no other photo has that
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(self.source.encode(errors="surrogateescape")).hexdigest()[:16]
+
+    def _page_data(self, suffix: str) -> Path:
+        return self.out / PAGE_DATA / f"{self.key}{suffix}"
+
+    @property
+    def record(self) -> Path:
+        return self._page_data(".json")
+
+    @property
+    def preview(self) -> Path:
+        return self._page_data(".jpg")
+
+    @property
+    def shapes(self) -> Path:
+        return self._page_data(".js")
+
+    @property
+    def overlay(self) -> Path:
+        return self.out / "overlays" / f"{self.stem}.jpg"
+
+    @property
+    def dxf(self) -> Path:
+        return self.out / "dxf" / f"{self.stem}.dxf"
+
+    @property
+    def labelme(self) -> Path:
+        return self.out / "labelme" / f"{self.stem}.json"
+
+
+def claim_results(out: Path, current: Iterable[PhotoFiles], given: Collection[Path]) -> None:
+    """Take `out` for these photos, and clear away the files of photos that are gone or have a new name.
+
+    A call that merely leaves photos out is refused, as it would replace the whole report with a part.
+    """
+    now = {files.source: files for files in current}
+    records = map(Record.load, (out / PAGE_DATA).glob("[!.]*.json"))
+    earlier = [PhotoFiles(out, record.source, record.stem) for record in records if record]
+    dropped = [(out / files.source).resolve() for files in earlier if files.source not in now]
+    if (out / "report.html").exists():
+        if dropped and len(dropped) == len(earlier):
+            raise InputError(f"{out}: holds an inspection of other photos. Choose a new or empty folder.")
+        kept = {photo.resolve() for photo in given}
+        if left_out := [path for path in dropped if path.is_file() and path not in kept]:
+            raise InputError(
+                f"{out}: also covers {len(left_out)} other photos, such as {min(left_out)}. "
+                "Give those too, or choose another folder."
+            )
+    claim_folder(out, "inspect")
+    for files in earlier:
+        stale = [files.overlay, files.dxf] if now.get(files.source) != files else []
+        stale += [files.preview, files.shapes, files.record] if files.source not in now else []
+        for path in stale:
+            if path.resolve().is_relative_to(out):
+                path.unlink(missing_ok=True)
