@@ -333,3 +333,11 @@ def test_mixed_precision_does_not_round_the_regions(config, scenes):
     with torch.autocast("cpu", torch.bfloat16):
         backward(model, batch_of(cfg, spec, damage_inst.load_dataset(scenes)))
     assert seen == {torch.float32}
+
+
+def test_a_checkpoint_from_another_detectron2_and_device_opens(tmp_path):
+    cfg, spec, model = built("fast")
+    cfg.SOLVER.KEY_OF_A_LATER_DETECTRON2, cfg.MODEL.DEVICE = 0.0, "cuda:7"
+    Checkpoint(spec, cfg, model.state_dict()).save(tmp_path / "model.pth")
+    opened = Checkpoint.load(tmp_path / "model.pth", ["INFERENCE.RULES.crack.min_score", 0.6])
+    assert opened.cfg.MODEL.DEVICE != "cuda:7" and opened.spec.rule(CRACK).min_score == 0.6

@@ -4,6 +4,7 @@ The cluttered photos have no crack labels, so they would teach nothing about wha
 most have no spalling labels. A larger model labels what they lack, and the shipped one learns from that.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import damage_inst
@@ -32,6 +33,7 @@ def complete(source: Path, target: Path, teacher: Detector) -> None:
 def main() -> None:
     log_to_console()
     teacher = damage_inst.load_model(damage_inst.train("shipped_teacher", resume=True))
+    teacher.spec = replace(teacher.spec, flips=False)  # they take four times as long
     for name in INCOMPLETE:
         source = dataset_file(f"public/{name}_train")
         if not (target := source.with_stem(f"{name}_completed")).exists():

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import yaml
 from detectron2.config import CfgNode
 from detectron2.modeling import META_ARCH_REGISTRY
 from torch import Tensor
@@ -17,7 +16,7 @@ from torch import Tensor
 from damage_inst.errors import InputError, reading
 from damage_inst.files import replacing
 from damage_inst.inference.spec import ModelSpec
-from damage_inst.training.config import apply_options, default_config, model_spec
+from damage_inst.training.config import apply_options, model_spec, stored_config
 from damage_inst.training.modeling import Model
 
 BEST, LAST = "model_best.pth", "model_last.pth"
@@ -48,10 +47,7 @@ class Checkpoint:
         with reading(path):
             if "spec" not in contents:
                 raise ValueError("was not trained by damage-inst. Start a run from it with MODEL.WEIGHTS.")
-            spec, cfg = ModelSpec.from_json(contents["spec"]), default_config()
-            device = cfg.MODEL.DEVICE
-            cfg.merge_from_other_cfg(CfgNode(yaml.safe_load(contents["config"])))
-        cfg.MODEL.DEVICE = device
+            spec, cfg = ModelSpec.from_json(contents["spec"]), stored_config(contents["config"])
         apply_options(cfg, options)
         return Checkpoint(model_spec(cfg, spec.classes), cfg, contents["model"], contents["progress"])
 

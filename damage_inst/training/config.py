@@ -5,6 +5,7 @@ from pathlib import Path
 
 import timm
 import torch
+import yaml
 from detectron2.config import CfgNode, get_cfg
 
 from damage_inst.classes import DamageClass, class_named
@@ -37,6 +38,7 @@ def add_damage_config(cfg: CfgNode) -> None:
     cfg.INPUT.ZOOM = [1.0, 1.0]
     cfg.INPUT.COLOUR = 0.0  # the strength of changes in light, colour, focus and noise
     cfg.INPUT.DRAWN_CRACKS = 0.0  # the share of crops that get a generated crack
+    cfg.INPUT.DRAWN_WIDTHS = [0.9, 5.0]  # of those cracks, in pixels
     cfg.INPUT.DRAWN_DISTRACTORS = 0.0  # the share that get joints, cables, stains and the like
     cfg.INPUT.PIECE_SIZE = 128  # Kim & Cho 3: the small boxes of slender classes; 0 keeps them whole
     cfg.INPUT.PIECE_OVERLAP = 0.25
@@ -73,6 +75,17 @@ def load_config(name: str | Path, options: Sequence[object] = ()) -> CfgNode:
     elif not cfg.MODEL.WEIGHTS and cfg.MODEL.RESNETS.NORM == "FrozenBN":
         # Frozen layers would stay random. Group norm works at one photo a device.
         cfg.MODEL.RESNETS.NORM, cfg.MODEL.BACKBONE.FREEZE_AT = "GN", 0
+    return cfg
+
+
+def stored_config(text: str) -> CfgNode:
+    """A checkpoint's config, on this machine's device."""
+    cfg, stored = default_config(), yaml.safe_load(text)
+    del stored["MODEL"]["DEVICE"]
+    cfg.set_new_allowed(True)  # Detectron2's main branch has keys that 0.6 lacks
+    cfg.merge_from_other_cfg(CfgNode(stored))
+    cfg.set_new_allowed(False)
+    cfg.INFERENCE.RULES.set_new_allowed(True)
     return cfg
 
 

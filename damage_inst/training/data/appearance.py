@@ -1,5 +1,7 @@
 """Augmentations that change how a sample looks and leave its geometry alone."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -38,10 +40,10 @@ def add_distractors(pixels: Pixels, rng: Generator) -> Pixels:
     return to_bytes(image)
 
 
-def add_crack(pixels: Pixels, rng: Generator) -> tuple[Pixels, NDArray[np.bool_]]:
-    """A crack, mostly a hairline, and its label with the adjacent pixels, as people paint it."""
+def add_crack(pixels: Pixels, rng: Generator, widths: Sequence[float]) -> tuple[Pixels, NDArray[np.bool_]]:
+    """A crack, more often fine than wide, and its label with the adjacent pixels, as people paint it."""
     image = pixels.astype(np.float32)
-    width = float(np.exp(rng.uniform(-0.1, 1.6)))
+    width = float(np.exp(rng.uniform(*np.log(widths))))
     darkness = rng.uniform(0.4 if width < 1.6 else 0.22, 0.8)
     label = draw_crack(image, rng, crack_strokes(rng, image.shape, width), darkness)
     change = cv2.GaussianBlur(image - pixels, (0, 0), rng.uniform(0.4, 1))  # the lens blurs it too

@@ -95,7 +95,7 @@ class Samples(torch.utils.data.Dataset[Sample]):
             pixels, defects = self._whole(entry, rng)
             masks = np.stack([paint((d for d in defects if d.cls == cls), Box.of(pixels)) for cls in classes])
         if CRACK in classes and labelled[classes.index(CRACK)] and rng.random() < self._options.DRAWN_CRACKS:
-            pixels, crack = add_crack(pixels, rng)
+            pixels, crack = add_crack(pixels, rng, self._options.DRAWN_WIDTHS)
             masks[classes.index(CRACK)] |= crack
         if rng.random() < self._options.DRAWN_DISTRACTORS:
             pixels = add_distractors(pixels, rng)
