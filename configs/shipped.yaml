@@ -3,7 +3,7 @@ _BASE_: fast.yaml
 INPUT: {ZOOM: [0.55, 1.5], COLOUR: 1.0, DRAWN_CRACKS: 0.3, DRAWN_WIDTHS: [0.9, 12.0], DRAWN_DISTRACTORS: 0.3}
 DATASETS:
   TRAIN: [public/crack-seg_train, public/sdnet_train, public/intact_train, public/mdmcs_train,
-          public/spall-rebar_completed, public/rebar_completed, public/tunnel_completed]
+          public/spall-rebar_completed, public/rebar_completed, public/tunnel-all_train]
   WEIGHTS: [26, 7, 3, 11, 22, 21, 10]
   TEST: [public/crack-seg_val, public/mdmcs_val, public/spall-rebar_val, public/rebar_val]
 SOLVER: {MAX_ITER: 14000, WARMUP_ITERS: 100, WEIGHT_DECAY: 0.05, CHECKPOINT_PERIOD: 500}

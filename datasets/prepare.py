@@ -30,7 +30,12 @@ TUNNEL_VALIDATION = {"C0119", "ES0019"}  # 8 MP and 5 MP: the nearest in size to
 
 def prepare_tunnel(source: Path, out: Path) -> None:
     """The set comes unsplit. Its 12 MP photos are the test."""
-    convert(source / "annotations", images=source / "images", out=out / "tunnel.json")
+    convert(
+        source / "annotations",
+        images=source / "images",
+        out=out / "tunnel.json",
+        rename={"segment damage": "spalling"},
+    )
     entries = load_dataset(out / "tunnel.json").entries
     parts = [
         "test" if e.width * e.height >= 12e6 else "val" if e.path.stem in TUNNEL_VALIDATION else "train"
@@ -42,6 +47,13 @@ def prepare_tunnel(source: Path, out: Path) -> None:
                 size = entry.width, entry.height
                 writer.add(entry.path, *size, (to_annotation(defect, *size) for defect in entry.drawn()))
             writer.save([CRACK])
+    # For the shipped model: its broken segments are spalls, and its cables are not bars.
+    convert(
+        out / "tunnel.json",
+        images=[e.path for e, part in zip(entries, parts, strict=True) if part == "train"],
+        out=out / "tunnel-all_train.json",
+        labelled=ALL_THREE,
+    )
 
 
 def main(source: Path, out: Path = Path("datasets/public")) -> None:

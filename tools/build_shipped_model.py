@@ -4,11 +4,14 @@ The cluttered photos have no crack labels, so they would teach nothing about wha
 most have no spalling labels. A larger model labels what they lack, and the shipped one learns from that.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import damage_inst
 from damage_inst.annotations.coco import CocoWriter, to_annotation
+from damage_inst.classes import REBAR, SPALLING
+from damage_inst.defect import Defect, shared_area
 from damage_inst.inference.detector import Detector
 from damage_inst.progress import log_to_console, track
 from damage_inst.shipped import SHIPPED_MODEL, SHIPPED_WEIGHTS
@@ -16,7 +19,14 @@ from damage_inst.training import load_config
 from damage_inst.training.checkpoints import LAST, Checkpoint
 from damage_inst.training.data.catalog import dataset_file
 
-INCOMPLETE = ("spall-rebar", "rebar", "tunnel")
+INCOMPLETE = ("spall-rebar", "rebar")
+
+
+def is_trusted(found: Defect, labels: Sequence[Defect]) -> bool:
+    """Short or doubtful findings are mostly edges and plants: the very things to learn to pass over."""
+    if found.cls == SPALLING and any(label.cls == REBAR and shared_area(found, label) for label in labels):
+        return True
+    return found.score >= 0.85 and max(found.mask.shape) >= 48
 
 
 def complete(source: Path, target: Path, teacher: Detector) -> None:
@@ -24,9 +34,12 @@ def complete(source: Path, target: Path, teacher: Detector) -> None:
     dataset = damage_inst.load_dataset(source)
     with CocoWriter(target) as writer:
         for entry in track(dataset.entries, f"Labelling {source.stem}"):
-            added = [defect for defect in teacher(entry.pixels()) if defect.cls not in dataset.classes]
+            labels = entry.drawn()
+            added = [
+                d for d in teacher(entry.pixels()) if d.cls not in dataset.classes and is_trusted(d, labels)
+            ]
             size = entry.width, entry.height
-            writer.add(entry.path, *size, (to_annotation(defect, *size) for defect in entry.drawn() + added))
+            writer.add(entry.path, *size, (to_annotation(defect, *size) for defect in labels + added))
         writer.save(teacher.spec.classes, description="Partly model-labelled; those labels have a score.")
 
 
