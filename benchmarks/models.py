@@ -88,7 +88,7 @@ def milliseconds_a_megapixel(name: str) -> float:
     return best_seconds(lambda: predictor(pixels), repeats=7) * 1e9 / side**2
 
 
-def main(seconds: float = 180) -> None:
+def main(seconds: float = 120) -> None:
     torch.set_num_threads(1)
     results = {name: trained(name, seconds) for name in MODELS}
     rows = [

@@ -128,7 +128,7 @@ def resized(pixels: NDArray, scale: float) -> NDArray:
     if size == (width, height):
         return pixels
     # Averaging by a whole factor is several times faster than by a fraction, so do most of it that way.
-    while pixels.shape[1] >= 4 * size[0] and pixels.shape[0] >= 4 * size[1]:
+    while pixels.shape[1] > 2 * size[0] and pixels.shape[0] > 2 * size[1]:
         pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
 

@@ -1,6 +1,7 @@
 """A slender defect's centreline, as smooth branches between its ends and junctions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import cv2
@@ -18,7 +19,7 @@ class Branch:
     points: Points  # evenly spaced, in the photo, with pixel centres at whole numbers
     tips: tuple[bool, bool]  # whether each end is free, and not at a junction
 
-    @property
+    @cached_property
     def tangents(self) -> Points:
         steps = np.gradient(smoothed(self.points, 1.5), axis=0)
         return steps / np.maximum(np.linalg.norm(steps, axis=1, keepdims=True), 1e-9)
@@ -29,7 +30,7 @@ class Branch:
 
 
 def step_lengths(points: Points) -> NDArray[np.float64]:
-    return np.linalg.norm(np.diff(points, axis=0), axis=1)
+    return np.hypot(*(points[1:] - points[:-1]).T)
 
 
 def smoothed(points: Points, sigma: float) -> Points:

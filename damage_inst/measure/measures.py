@@ -51,24 +51,26 @@ def measure_defect(defect: Defect, pixels: Pixels, scale: Scale | float | None =
     signs = np.sign([_signed_area(ring) for ring in rings])
     m00, m10, m01 = (float(signs @ [each[key] for each in moments]) for key in ("m00", "m10", "m01"))
     centroid = defect.x + m10 / m00, defect.y + m01 / m00
-    if not defect.cls.slender:
-        return Measures(_sizes(rings, [], PIXELS), _sizes(rings, [], scale) if scale else None, centroid)
+    hull = cv2.convexHull(np.concatenate(defect.outlines))[:, 0].astype(np.float64)
+    widths = _widths(defect, pixels) if defect.cls.slender else []
+    px, profile = _sizes(rings, hull, widths, PIXELS)
+    mm, profile = _sizes(rings, hull, widths, scale) if scale else (None, profile)
+    if not widths:
+        return Measures(px, mm, centroid)
 
-    widths = _widths(defect, pixels)
     is_bound = np.concatenate([each.is_bound[np.isfinite(each.values)] for each in widths])
     points = np.concatenate([each.branch.points[np.isfinite(each.values)] for each in widths])
-    widest = int(np.concatenate([_steady(each, scale or PIXELS) for each in widths]).argmax())
-    reach = _MEDIAN_STATIONS // 2
+    widest, reach = int(np.concatenate(profile)[:, 1].argmax()), _MEDIAN_STATIONS // 2
     return Measures(
-        _sizes(rings, widths, PIXELS),
-        _sizes(rings, widths, scale) if scale else None,
+        px,
+        mm,
         centroid,
         direction=_direction(np.concatenate([each.branch.points for each in widths])),
         widest_at=(float(points[widest, 0] + 0.5), float(points[widest, 1] + 0.5)),
         width_mean_is_bound=bool(1 - is_bound.mean() < MOSTLY),
         width_max_is_bound=bool(1 - is_bound[max(widest - reach, 0) : widest + reach + 1].mean() < MOSTLY),
         centrelines=[each.branch.points + 0.5 for each in widths],
-        profile=[_profile(each, scale or PIXELS) for each in widths],
+        profile=profile,
     )
 
 
@@ -88,32 +90,27 @@ def _signed_area(ring: Points) -> float:
     return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
 
 
-def _scaled(widths: Widths, scale: Scale) -> Points:
-    """The widths that were measured, in the scale's unit."""
-    return (widths.values * scale.across(widths.branch.points + 0.5, widths.branch.tangents))[
-        np.isfinite(widths.values)
-    ]
-
-
-def _steady(widths: Widths, scale: Scale) -> Points:
-    values = _scaled(widths, scale)
-    return running_median(values, _MEDIAN_STATIONS) if len(values) else values
-
-
-def _sizes(rings: Sequence[Points], widths: Sequence[Widths], scale: Scale) -> Sizes:
+def _sizes(
+    rings: Sequence[Points], hull: Points, widths: Sequence[Widths], scale: Scale
+) -> tuple[Sizes, list[Points]]:
+    """The sizes in the scale's unit, and each branch's profile."""
     area = abs(sum(_signed_area(scale.to_mm(ring)) for ring in rings))
-    hull = scale.to_mm(cv2.convexHull(np.concatenate(rings).astype(np.float32))[:, 0].astype(np.float64))
-    extent = float(np.linalg.norm(hull[:, None] - hull, axis=2).max())
+    x, y = scale.to_mm(hull).T
+    extent = float(np.hypot(x[:, None] - x, y[:, None] - y).max())
     if not widths:
-        return Sizes(area, extent)
-    length = sum(float(step_lengths(scale.to_mm(each.branch.points + 0.5)).sum()) for each in widths)
-    steady = np.concatenate([_steady(each, scale) for each in widths])
-    return Sizes(area, extent, length, float(steady.mean()), float(steady.max()))
+        return Sizes(area, extent), []
+    lengths, profile = zip(*(_profile(each, scale) for each in widths), strict=True)
+    steady = np.concatenate(profile)[:, 1]
+    return Sizes(area, extent, sum(lengths), float(steady.mean()), float(steady.max())), list(profile)
 
 
-def _profile(widths: Widths, scale: Scale) -> Points:
-    along = np.concatenate([[0], step_lengths(scale.to_mm(widths.branch.points + 0.5)).cumsum()])
-    return np.column_stack([along[np.isfinite(widths.values)], _steady(widths, scale)])
+def _profile(widths: Widths, scale: Scale) -> tuple[float, Points]:
+    """A branch's length, and the distance along it and the steadied width at each measured station."""
+    points, measured = widths.branch.points + 0.5, np.isfinite(widths.values)
+    along = np.concatenate([[0], step_lengths(scale.to_mm(points)).cumsum()])
+    values = (widths.values * scale.across(points, widths.branch.tangents))[measured]
+    steady = running_median(values, _MEDIAN_STATIONS) if len(values) else values
+    return float(along[-1]), np.column_stack([along[measured], steady])
 
 
 def _direction(points: Points) -> float:

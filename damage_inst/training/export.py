@@ -2,35 +2,30 @@
 
 import copy
 import io
-import logging
-import tempfile
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from damage_inst.annotations.coco import load_dataset
 from damage_inst.defect import Box, paint
 from damage_inst.errors import InputError
 from damage_inst.files import replacing
 from damage_inst.inference.detector import Detector
 from damage_inst.inference.onnx import SPEC_KEY, OnnxPredictor, as_input
 from damage_inst.inference.spec import ModelSpec, Predictor
-from damage_inst.photos import Pixels, fitted
+from damage_inst.photos import Pixels
 from damage_inst.synthetic import make_scene
 from damage_inst.training.checkpoints import Checkpoint
 from damage_inst.training.modeling import Model
 from damage_inst.training.modeling.dense import DenseSegmenter
 from damage_inst.training.predictor import TorchPredictor
+from damage_inst.training.quantising import MID_GREY, calibration_photos, for_8_bits, quantised
 
-_MID_GREY = 128
-_CALIBRATION_PHOTOS = 96
 _MIN_AGREEMENT = {False: 0.98, True: 0.85}  # by whether the weights were rounded to 8 bits
 
 
@@ -62,9 +57,9 @@ def _without_normalisation(model: DenseSegmenter) -> DenseSegmenter:
     model = copy.deepcopy(model)
     first = next(module for module in model.modules() if isinstance(module, nn.Conv2d))
     colour = first.weight / model.pixel_std
-    alpha = (colour * (_MID_GREY - model.pixel_mean)).sum(dim=1, keepdim=True) / (255 - _MID_GREY)
+    alpha = (colour * (MID_GREY - model.pixel_mean)).sum(dim=1, keepdim=True) / (255 - MID_GREY)
     first.weight = nn.Parameter(torch.cat([colour, alpha], dim=1))
-    model.pixel_mean, model.pixel_std = torch.tensor(float(_MID_GREY)), torch.tensor(1.0)
+    model.pixel_mean, model.pixel_std = torch.tensor(float(MID_GREY)), torch.tensor(1.0)
     return model
 
 
@@ -84,10 +79,12 @@ def export(
     model, spec = checkpoint.build(), checkpoint.spec
     if int8 and spec.family != "dense":
         raise InputError("--int8 is for the dense models.")
-    photos = _sample_photos(int8, spec) if int8 else [make_scene(seed, 448, 352).pixels for seed in range(2)]
-    graph = _trace(model, spec)
+    photos = (
+        calibration_photos(int8, spec) if int8 else [make_scene(seed, 448, 352).pixels for seed in range(2)]
+    )
+    graph = _trace(for_8_bits(model) if int8 else model, spec)
     if int8:
-        graph = _quantised(graph, photos)
+        graph = quantised(graph, photos)
     onnx.helper.set_model_props(graph, {SPEC_KEY: spec.to_json()})
     with replacing(out) as scratch:
         scratch.write_bytes(graph.SerializeToString())
@@ -122,51 +119,6 @@ def _trace(model: Model, spec: ModelSpec) -> onnx.ModelProto:
             dynamo=False,
         )
     return onnx.load_from_string(file.getvalue())
-
-
-def _sample_photos(datasets: Sequence[Path | str], spec: ModelSpec) -> list[Pixels]:
-    rng = np.random.default_rng(0)
-    sets = [load_dataset(path).entries for path in datasets]
-    chosen = (sets[i % len(sets)][rng.integers(len(sets[i % len(sets)]))] for i in range(_CALIBRATION_PHOTOS))
-    return [fitted(entry.pixels(), spec.overview) for entry in chosen]
-
-
-def _quantised(graph: onnx.ModelProto, photos: Sequence[Pixels]) -> onnx.ModelProto:
-    from onnxruntime import quantization
-
-    class Reader(quantization.CalibrationDataReader):
-        inputs: Iterator[dict[str, NDArray]] = (
-            {"pixels": as_input(np.pad(p, ((0, 512), (0, 512), (0, 0)), "reflect")[:384, :384])}
-            for p in photos
-        )
-
-        def get_next(self) -> dict[str, NDArray] | None:
-            return next(self.inputs, None)
-
-    # The pixels are 8 bits already, and must not be rounded again.
-    pixels = next(node.input[0] for node in graph.graph.node if node.op_type == "Conv")
-    as_they_are = {pixels: [{"scale": np.array(1, np.float32), "zero_point": np.array(_MID_GREY, np.uint8)}]}
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.onnx")
-        logging.disable(logging.WARNING)  # it advises, on the root logger, on steps that don't apply
-        try:
-            quantization.quantize_static(
-                graph,
-                path,
-                Reader(),
-                op_types_to_quantize=["Conv", "Add", "Relu", "Resize"],
-                per_channel=True,
-                reduce_range=True,  # processors without VNNI overflow on full 8-bit weights
-                activation_type=quantization.QuantType.QUInt8,
-                extra_options={
-                    "CalibMovingAverage": True,
-                    "CalibMovingAverageConstant": 0.1,
-                    "TensorQuantOverrides": as_they_are,
-                },
-            )
-        finally:
-            logging.disable(logging.NOTSET)
-        return onnx.load(path)
 
 
 def _agreement(original: Predictor, exported: Predictor, photos: Sequence[Pixels], rounded: bool) -> float:

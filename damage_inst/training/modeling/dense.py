@@ -112,7 +112,7 @@ class DenseSegmenter(nn.Module):
     def predict(self, pixels: Tensor) -> tuple[Tensor, ...]:
         """What a dense `Predictor` returns for (height, width, RGB) bytes."""
         image = (pixels[None].permute(0, 3, 1, 2).float() - self.pixel_mean) / self.pixel_std
-        return (self._by_class(self.logits(image)).squeeze(0),)
+        return (self._by_class(self.logits(image)).flatten(0, 1),)
 
     def _by_class(self, logits: Tensor) -> Tensor:
         """One logit a class. For a softmax, the lead over the best rival: positive for the winner alone."""

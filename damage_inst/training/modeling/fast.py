@@ -27,12 +27,13 @@ class FastSegmenter(DenseSegmenter):
     ) -> None:
         super().__init__(**shared)
         self.encoder = encoder
-        self._cell = encoder.feature_info.reduction()[0]
+        cell = encoder.feature_info.reduction()[0]
         pairs = zip(encoder.feature_info.channels(), channels, strict=True)
         self.lateral = nn.ModuleList(conv_block(wide, narrow, 1) for wide, narrow in pairs)
         self.narrow = nn.ModuleList(nn.Conv2d(above, own, 1) for own, above in pairwise(channels))
         self.fuse = nn.ModuleList(conv_block(width, width) for width in channels)
-        self.head = nn.Conv2d(channels[0], self.num_outputs * self._cell**2, 1)
+        self.head = nn.Conv2d(channels[0], self.num_outputs * cell**2, 1)
+        self.spread: nn.Module = nn.PixelShuffle(cell)
         nn.init.normal_(self.head.weight, std=0.01)
         self.head.bias = nn.Parameter(torch.full((self.head.out_channels,), -3.0))  # damage is rare
 
@@ -51,4 +52,4 @@ class FastSegmenter(DenseSegmenter):
             x = self.fuse[level](
                 features[level] + functional.interpolate(self.narrow[level](x), scale_factor=2)
             )
-        return functional.pixel_shuffle(self.head(x), self._cell)
+        return self.spread(self.head(x))
