@@ -108,7 +108,7 @@ def apply_options(cfg: CfgNode, options: Sequence[object]) -> None:
         raise InputError(f"Config options come as KEY VALUE pairs, and {options[-1]} has no partner.")
     for key, value in zip(options[::2], options[1::2], strict=True):
         *parents, leaf = str(key).split(".")
-        nested = CfgNode._decode_cfg_value(value)
+        nested = CfgNode._decode_cfg_value(str(value) if isinstance(value, Path) else value)
         current = cfg
         for parent in parents:
             current = current.get(parent, {}) if isinstance(current, dict) else {}
