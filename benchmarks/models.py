@@ -49,7 +49,7 @@ class PeerUNet(DenseSegmenter):
     @configurable
     def __init__(self, **shared: Any) -> None:
         super().__init__(**shared)
-        self.network = smp.Unet("tu-resnet18.a1_in1k", classes=self.num_outputs)
+        self.network = smp.Unet("tu-resnet18.a1_in1k", encoder_weights=True, classes=self.num_outputs)
         self.network.segmentation_head[0].bias.data.fill_(-3)
 
     def logits(self, images: Tensor) -> Tensor:
