@@ -44,7 +44,7 @@ def main(originals: list[Path]) -> None:
         folder, numbers = Path(name), count()
         (inputs := folder / "photos").mkdir()
         photos = [
-            Path(shutil.copy(each, inputs / f"{n}{each.suffix}")) for n, each in enumerate(originals * 3)
+            Path(shutil.copy(each, inputs / f"{n}{each.suffix}")) for n, each in enumerate(originals * 2)
         ]
 
         def function() -> None:

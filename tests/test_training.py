@@ -15,10 +15,12 @@ from hypothesis import strategies as st
 
 import damage_inst
 from damage_inst import InputError
-from damage_inst.classes import SPALLING
+from damage_inst.classes import CRACK, SPALLING
+from damage_inst.files import bundled
 from damage_inst.inference.spec import ModelSpec
 from damage_inst.training import DamageEvaluator, load_config, register_dataset
 from damage_inst.training.checkpoints import LAST, Checkpoint
+from damage_inst.training.config import model_spec
 from damage_inst.training.data.crops import RandomCrop
 from damage_inst.training.data.whole import WholePhoto
 
@@ -181,6 +183,12 @@ def test_divergence_stops_clearly_and_keeps_the_last_good_checkpoint(scenes, tmp
 def test_a_bad_option_is_an_input_error(options):
     with pytest.raises(InputError, match=options[0]):
         load_config("fast", options)
+
+
+@pytest.mark.parametrize("file", sorted(bundled("configs").glob("*.yaml")), ids=lambda file: file.stem)
+def test_every_config_loads_and_takes_a_rule(file):
+    cfg = load_config(file.name, ["INFERENCE.RULES.crack.threshold", 0.3])
+    assert model_spec(cfg, [CRACK]).rule(CRACK).threshold == 0.3
 
 
 RANK_SCRIPT = """

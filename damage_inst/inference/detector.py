@@ -31,9 +31,12 @@ class Detector:
     def __call__(self, pixels: Pixels) -> list[Defect]:
         """The defects in upright RGB `pixels`, as `read_photo` gives them."""
         views = plan_views(self.spec, pixels.shape[1], pixels.shape[0])
+        whole = views[0].scale
+        if self.spec.glance:
+            views.insert(0, View(whole / 2, self.spec.classes))
         found: list[Defect] = []
         for view in views:
-            defects = self._look(pixels, view, whole=view is views[0])
+            defects = self._look(pixels, view, whole=view.scale <= whole)
             finer = () if view is views[-1] else views[-1].classes
             left_to_finer = {cls for cls in finer if cls.slender and not self.spec.rule(cls).coarse}
             found += (d for d in defects if d.cls not in left_to_finer or _width(d) * view.scale >= _WIDE)

@@ -35,6 +35,7 @@ class ModelSpec:
     tiled: bool = False
     overview: int = 512  # when tiled: the longer side of the view of the whole
     flips: bool = False  # average the view of the whole over its four mirror images
+    glance: bool = False  # also view the whole at half of that size, for the very widest defects
     gap: int = 0  # the longest break in a slender defect that is bridged
     refine: bool = False  # pull outlines onto the photo's edges
     rules: Mapping[str, ClassRule] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
@@ -54,6 +55,7 @@ def add_damage_config(cfg: CfgNode) -> None:
 
     # These travel with the model; `ModelSpec` describes them.
     cfg.INFERENCE = CfgNode({"SIZE": 1024, "TILED": False, "OVERVIEW": 512, "FLIPS": False, "GAP": 0})
+    cfg.INFERENCE.GLANCE = False
     cfg.INFERENCE.REFINE = False  # Kim & Cho 4.3
     cfg.INFERENCE.RULES = CfgNode(new_allowed=True)  # class name: the fields of `ClassRule`
 
@@ -85,8 +87,12 @@ def stored_config(text: str) -> CfgNode:
     cfg.set_new_allowed(True)  # Detectron2's main branch has keys that 0.6 lacks
     cfg.merge_from_other_cfg(CfgNode(stored))
     cfg.set_new_allowed(False)
-    cfg.INFERENCE.RULES.set_new_allowed(True)
     return cfg
+
+
+def _merge(cfg: CfgNode, fields: dict[str, Any]) -> None:
+    cfg.INFERENCE.RULES.set_new_allowed(True)  # for the classes in it by now, too
+    cfg.merge_from_other_cfg(CfgNode(fields))
 
 
 def _merge_file(cfg: CfgNode, path: Path, children: tuple[Path, ...]) -> None:
@@ -98,7 +104,7 @@ def _merge_file(cfg: CfgNode, path: Path, children: tuple[Path, ...]) -> None:
         is_other = beside.is_file() and beside.resolve() != path.resolve()
         _merge_file(cfg, beside if is_other else find_bundled(base, "configs"), (*children, path.resolve()))
     try:
-        cfg.merge_from_other_cfg(CfgNode(fields))
+        _merge(cfg, fields)
     except (AssertionError, KeyError, ValueError) as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -117,7 +123,7 @@ def apply_options(cfg: CfgNode, options: Sequence[object]) -> None:
         for part in (leaf, *reversed(parents)):
             nested = {part: nested}
         try:
-            cfg.merge_from_other_cfg(CfgNode(nested))
+            _merge(cfg, nested)
         except (AssertionError, KeyError, ValueError) as error:
             raise InputError(f"{key} {value}: {error.args[0]}") from error
 
@@ -158,6 +164,7 @@ def model_spec(cfg: CfgNode, classes: Sequence[DamageClass]) -> ModelSpec:
         tiled=options.TILED,
         overview=options.OVERVIEW,
         flips=options.FLIPS,
+        glance=options.GLANCE,
         gap=options.GAP,
         refine=options.REFINE,
         rules={cls.name: rules[cls.name] for cls in classes if cls.name in rules},
