@@ -52,5 +52,6 @@ def test_large_defects_are_the_same_at_another_size(pixels, found, zoom):
     assert min(map(iou, found[1:], large)) > 0.8
 
 
-def test_its_weights_for_fine_tuning_are_the_same_model(pixels, found):
-    assert min(map(iou, found, masks_of(damage_inst.load_model(SHIPPED_WEIGHTS)(pixels)))) > 0.85
+def test_its_weights_for_fine_tuning_are_the_same_model(pixels):
+    logits = [damage_inst.load_model(file).predictor(pixels)[0] for file in (SHIPPED_MODEL, SHIPPED_WEIGHTS)]
+    assert np.corrcoef(np.reshape(logits, (2, -1)))[0, 1] > 0.97
