@@ -185,6 +185,11 @@ def test_a_bad_option_is_an_input_error(options):
         load_config("fast", options)
 
 
+@pytest.mark.parametrize("typed", ["[spalling, rebar]", "spalling,rebar", "['spalling', 'rebar']"])
+def test_a_list_of_names_needs_no_quotes(typed):
+    assert load_config("fast", ["DATASETS.CLASSES", typed]).DATASETS.CLASSES == ["spalling", "rebar"]
+
+
 @pytest.mark.parametrize("file", sorted(bundled("configs").glob("*.yaml")), ids=lambda file: file.stem)
 def test_every_config_loads_and_takes_a_rule(file):
     cfg = load_config(file.name, ["INFERENCE.RULES.crack.threshold", 0.3])

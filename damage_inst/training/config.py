@@ -114,18 +114,30 @@ def apply_options(cfg: CfgNode, options: Sequence[object]) -> None:
         raise InputError(f"Config options come as KEY VALUE pairs, and {options[-1]} has no partner.")
     for key, value in zip(options[::2], options[1::2], strict=True):
         *parents, leaf = str(key).split(".")
-        nested = CfgNode._decode_cfg_value(str(value) if isinstance(value, Path) else value)
-        current = cfg
+        section = cfg
         for parent in parents:
-            current = current.get(parent, {}) if isinstance(current, dict) else {}
-        if isinstance(current, dict) and isinstance(current.get(leaf), float) and type(nested) is int:
-            nested = float(nested)
-        for part in (leaf, *reversed(parents)):
-            nested = {part: nested}
+            section = section.get(parent, {}) if isinstance(section, dict) else {}
         try:
+            nested = {leaf: _typed_like(section.get(leaf) if isinstance(section, dict) else None, value)}
+            for parent in reversed(parents):
+                nested = {parent: nested}
             _merge(cfg, nested)
         except (AssertionError, KeyError, ValueError) as error:
             raise InputError(f"{key} {value}: {error.args[0]}") from error
+
+
+def _typed_like(current: object, value: object) -> Any:
+    """Detectron2's Python literals, and also `1` for 1.0 and `[a, b]` or `a,b` for a list of names."""
+    typed = CfgNode._decode_cfg_value(str(value) if isinstance(value, Path) else value)
+    if isinstance(current, float) and type(typed) is int:
+        return float(typed)
+    if (
+        isinstance(current, list | tuple)
+        and isinstance(typed, str)
+        and all(type(each) is str for each in current)
+    ):
+        return [name.strip(" '\"") for name in typed.strip("[] ").split(",")]
+    return typed
 
 
 def _use_encoder(cfg: CfgNode) -> None:
