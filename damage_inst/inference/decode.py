@@ -14,6 +14,8 @@ from damage_inst.defect import Box, Defect, components, from_mask
 from damage_inst.inference.spec import ModelSpec
 from damage_inst.inference.tiling import Tile
 
+_SMOOTHING = 1.5  # in a reduced view's pixels: enlarged, the network's 4-pixel cells would show as stairs
+
 
 class Placement(NamedTuple):
     """Where a tile lies in the photo."""
@@ -50,6 +52,8 @@ def decode(
 
 def _regions(cls: DamageClass, logits: NDArray, threshold: float, place: Placement) -> list[Defect]:
     window, core = place.tile
+    if place.zoom_x > 1 and not cls.slender:
+        logits = cv2.GaussianBlur(logits, (0, 0), _SMOOTHING)
     inside = logits[core.slices(window.x0, window.y0)] > math.log(threshold / (1 - threshold))
     defects = []
     for region in components(cls, inside, core.x0 - window.x0, core.y0 - window.y0):

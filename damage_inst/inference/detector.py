@@ -18,6 +18,7 @@ from damage_inst.pieces import join
 from damage_inst.spalls import include_bars
 
 _WIDE = 7  # a slender defect narrower than this in a reduced view is left to the next finer one
+_BROAD = 60  # and so is a patch narrower than this at a glance, which outlines it loosely
 
 
 class Detector:
@@ -37,6 +38,8 @@ class Detector:
         found: list[Defect] = []
         for view in views:
             defects = self._look(pixels, view, whole=view.scale <= whole)
+            if view.scale < whole:
+                defects = [d for d in defects if d.cls.slender or _width(d) * view.scale >= _BROAD]
             finer = () if view is views[-1] else views[-1].classes
             left_to_finer = {cls for cls in finer if cls.slender and not self.spec.rule(cls).coarse}
             found += (d for d in defects if d.cls not in left_to_finer or _width(d) * view.scale >= _WIDE)
