@@ -60,7 +60,7 @@ def test_a_split_is_seeded_and_keeps_copies_together(tmp_path):
 
     def held_out(seed):
         damage_inst.convert(
-            None, images=tmp_path / "images", out=tmp_path / "o.json", split="80,20", seed=seed
+            None, images=tmp_path / "images", out=tmp_path / "o.json", split=(80, 20), seed=seed
         )
         return photo_names(tmp_path / "o_val.json")
 

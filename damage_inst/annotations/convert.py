@@ -57,7 +57,7 @@ def convert(
     drop: Sequence[str] = (),
     widen_cracks: int = 0,
     line_width: int = 5,
-    split: str | None = None,
+    split: str | Sequence[float] | None = None,
     seed: int = 0,
     source_pattern: str | None = None,
     to: str = "coco",
@@ -67,7 +67,7 @@ def convert(
     Without `labels`, the photos are a damage-free set. If any label is damaged, nothing is written.
     """
     source, out = Path(labels) if labels else None, Path(out)
-    shares = parse_shares(split) if split else {}
+    shares = parse_shares(split if isinstance(split, str) else ",".join(map(str, split))) if split else {}
     targets = {part: out.with_stem(f"{out.stem}_{part}") for part in shares} or {"": out}
     _check_call(source, images, list(targets.values()), to, widen_cracks, line_width)
     context = Context(Palette.load(palette), classes, rename or {}, line_width)
