@@ -1,6 +1,7 @@
 """Damage classes. They are data, and they match by name, never by id."""
 
 import colorsys
+import difflib
 import re
 import unicodedata
 import zlib
@@ -71,6 +72,16 @@ def class_named(name: str, known: Iterable[DamageClass] = ()) -> DamageClass:
     hue = zlib.crc32(name.encode()) / 2**32
     red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.8, 1))
     return DamageClass(name, (red, green, blue))
+
+
+def refuse_misspelt(names: Iterable[str], present: Iterable[DamageClass]) -> None:
+    """A name may be of an absent class, unless it looks like a slip for one that is left unnamed."""
+    known = {*present, *BUILT_IN}
+    named = {name: find_class(name, known) for name in names}
+    unnamed = {name_key(cls.name): cls.name for cls in known - set(named.values())}
+    for name, cls in named.items():
+        if cls is None and (close := difflib.get_close_matches(name_key(name), unnamed, 1, 0.75)):
+            raise ValueError(f"there is no class {name}. Did you mean {unnamed[close[0]]}?")
 
 
 def in_order(classes: Iterable[DamageClass]) -> list[DamageClass]:

@@ -9,6 +9,7 @@ from typing import Any
 from damage_inst.annotations.coco import load_dataset
 from damage_inst.annotations.dataset import Dataset, Entry
 from damage_inst.annotations.pairing import PhotoIndex
+from damage_inst.arguments import Names, name_list
 from damage_inst.classes import DamageClass, find_class
 from damage_inst.defect import Defect
 from damage_inst.drawing import montage, overlay
@@ -34,7 +35,7 @@ def evaluate(
     model: Path | str | Detector | None = None,
     out: Path | str | None = None,
     images: Path | str | None = None,
-    classes: Sequence[str] = (),
+    classes: Names = (),
     piece_size: int = 128,
     tolerance: float = 4,
     device: str = "auto",
@@ -49,7 +50,7 @@ def evaluate(
     if piece_size < 0 or piece_size == 1 or tolerance < 0:
         raise InputError("--piece-size must be 0, or 2 or more, and --tolerance can't be negative.")
     dataset, protocol = load_dataset(truth, images), Protocol(piece_size=piece_size, tolerance=tolerance)
-    scored = _scored_classes(dataset, classes, Path(truth))
+    scored = _scored_classes(dataset, name_list(classes), Path(truth))
     predict: Callable[[Entry], list[Defect]]
     if pred is not None:
         predictions = load_dataset(pred, images)

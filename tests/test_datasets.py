@@ -97,3 +97,14 @@ def test_check_counts_and_finds_faults(tmp_path):
     with pytest.raises(InputError, match=r"broken\.jpg"):
         damage_inst.train("fast", train=[train], out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_new_split_may_not_overlap_an_old_test_set(scenes, tmp_path):
+    damage_inst.convert(scenes, out=tmp_path / "set.json", split="50,25,25")
+    with pytest.raises(InputError, match=r"set_test\.json: holds photos of this split"):
+        damage_inst.convert(scenes, out=tmp_path / "set.json", split="50,50")
+
+
+def test_a_misspelt_class_to_drop_is_refused(scenes, tmp_path):
+    with pytest.raises(InputError, match="Did you mean crack"):
+        damage_inst.convert(scenes, out=tmp_path / "set.json", drop="crak")

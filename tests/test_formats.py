@@ -196,7 +196,7 @@ def test_classes_are_renamed_merged_and_dropped(tmp_path):
         tmp_path / "in.json",
         {photo: [block(0, 0, 2, 2), block(9, 9, 3, 3, REBAR), block(20, 9, 4, 4, SPALLING)]},
     )
-    assert areas(converted(source, tmp_path, rename={"exposed rebar": "Cracks"}, drop=["spall"])) == [
+    assert areas(converted(source, tmp_path, rename={"exposed rebar": "Cracks"}, drop="spall")) == [
         ("crack", 4),
         ("crack", 9),
     ]

@@ -135,7 +135,8 @@ def test_a_rejection_lasts_until_it_is_restored(labelled, tmp_path):
     (tmp_path / "list.txt").write_text(f"{spall.lower()}  a shadow\r\n")
     assert ids(reject=[tmp_path / "list.txt"]) == ids() == [bar]
     assert len(json.loads((tmp_path / "out" / "defects.json").read_text())["annotations"]) == 1
-    assert ids(restore=[spall]) == [spall, bar]
+    assert ids(restore=spall) == [spall, bar]
+    assert ids(reject=f"{spall}, {bar}") == []
 
 
 def test_the_labelme_round_trip_keeps_ids_and_peoples_edits(photos, tmp_path):
@@ -150,6 +151,30 @@ def test_the_labelme_round_trip_keeps_ids_and_peoples_edits(photos, tmp_path):
     assert json.loads(edited.read_text()) == document
     damage_inst.inspect(photos, out=out, annotations=out / "labelme")
     assert {row["id"] for row in rows(out)} == {row["id"] for row in before if row["photo"] != "pier 1/a.jpg"}
+    with pytest.raises(InputError, match="Give --annotations again"):
+        damage_inst.inspect(photos, out=out)
+    damage_inst.inspect(photos, out=out, model="shipped")
+    assert rows(out) == before
+
+
+def test_extra_files_follow_the_survey(photos, tmp_path):
+    out = tmp_path / "out"
+    damage_inst.inspect(photos, out=out, labelme=True, dxf=True)
+    (out / "labelme" / "pier 1" / "b.json").write_text("edited")
+    (photos / "pier 1").rename(photos / "pier 2")
+    damage_inst.inspect(photos, out=out, mm_per_px=1)
+    assert [file.name for file in (out / "labelme" / "pier 1").iterdir()] == ["b.json"]
+    assert ezdxf.readfile(out / "dxf" / "span" / "deck" / "a.dxf").units == ezdxf.units.MM
+
+
+def test_a_misspelt_class_in_a_rule_is_refused_and_an_absent_one_is_not(labelled, tmp_path):
+    def inspect(name):
+        (tmp_path / "rule.yaml").write_text(f"classes: {{{name}: {{grades: [{{grade: fix}}]}}}}")
+        return damage_inst.inspect(out=tmp_path / "out", annotations=labelled, rule=tmp_path / "rule.yaml")
+
+    with pytest.raises(InputError, match="Did you mean spalling"):
+        inspect("spaling")
+    assert inspect("leak").photos == 1
 
 
 def test_drawings_positions_and_the_workbook_read_back(labelled, tmp_path):
@@ -196,6 +221,11 @@ def test_a_marker_gives_the_scale_and_is_no_defect(tmp_path):
     result = damage_inst.inspect(tmp_path / "photos", out=tmp_path / "out", marker_mm=100)
     [image] = json.loads((tmp_path / "out" / "defects.json").read_text())["images"]
     assert (image["scale_origin"], result.defects.total()) == ("100 mm marker", 0)
+
+
+def test_a_missed_marker_is_named(labelled, tmp_path):
+    done = command("inspect", "--annotations", labelled, "--out", tmp_path / "out", "--marker-mm", 100)
+    assert "no marker was found: 1, such as =1+1.jpg" in done.stderr
 
 
 @pytest.fixture(scope="module")

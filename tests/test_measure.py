@@ -154,7 +154,7 @@ def test_a_mistyped_rule_is_refused(tmp_path):
     (tmp_path / "r.yaml").write_text(
         "classes: {crack: {measure: width_max, unit: mm, grades: [{grade: A, up_to: 0,3}, {grade: B}]}}"
     )
-    with pytest.raises(InputError, match="decimals with a point"):
+    with pytest.raises(InputError, match="decimals take a point"):
         Rule.load(tmp_path / "r.yaml")
 
 

@@ -185,6 +185,11 @@ def test_a_bad_option_is_an_input_error(options):
         load_config("fast", options)
 
 
+def test_a_rule_for_a_misspelt_class_is_refused():
+    with pytest.raises(InputError, match="Did you mean crack"):
+        model_spec(load_config("fast", ["INFERENCE.RULES.crak.threshold", 0.3]), [CRACK])
+
+
 @pytest.mark.parametrize("typed", ["[spalling, rebar]", "spalling,rebar", "['spalling', 'rebar']"])
 def test_a_list_of_names_needs_no_quotes(typed):
     assert load_config("fast", ["DATASETS.CLASSES", typed]).DATASETS.CLASSES == ["spalling", "rebar"]

@@ -24,7 +24,9 @@ def main(prefix: Path) -> None:
     asyncio.run(install_conda_packages(environment["channels"], specs, prefix))
     python = prefix / ("python.exe" if os.name == "nt" else "bin/python")
     requirements = [word for line in pip_section["pip"] for word in shlex.split(line)]
-    subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], cwd=ROOT, check=True)
+    # Detectron2 0.6 pins a version of black that conda-forge does not give it, and that nothing here uses.
+    pip: list[str | Path] = [python, "-m", "pip", "install", "--quiet", "--no-warn-conflicts"]
+    subprocess.run([*pip, *requirements], cwd=ROOT, check=True)
 
 
 if __name__ == "__main__":

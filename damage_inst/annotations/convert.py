@@ -16,9 +16,10 @@ from damage_inst.annotations.formats import Labels, read_labels
 from damage_inst.annotations.pairing import PhotoIndex
 from damage_inst.annotations.palette import Palette
 from damage_inst.annotations.sheet import Canvas, Context, Sheet
-from damage_inst.annotations.split import parse_shares, split_photos
+from damage_inst.annotations.split import parse_shares, refuse_overlap, split_photos
 from damage_inst.annotations.writers import LOSSES, write_dataset
-from damage_inst.classes import BUILT_IN, CRACK, DamageClass, in_order
+from damage_inst.arguments import Names, name_list
+from damage_inst.classes import BUILT_IN, CRACK, DamageClass, in_order, refuse_misspelt
 from damage_inst.defect import Box, Defect
 from damage_inst.errors import InputError, raise_all, reading
 from damage_inst.files import claim_folder, is_litter, label_names
@@ -51,10 +52,10 @@ def convert(
     out: Path | str,
     images: Photos | None = None,
     palette: Path | str = "kim-cho",
-    classes: Sequence[str] = (),
-    labelled: Sequence[str] = (),
+    classes: Names = (),
+    labelled: Names = (),
     rename: Mapping[str, str] | None = None,
-    drop: Sequence[str] = (),
+    drop: Names = (),
     widen_cracks: int = 0,
     line_width: int = 5,
     split: str | Sequence[float] | None = None,
@@ -70,6 +71,7 @@ def convert(
     shares = parse_shares(split if isinstance(split, str) else ",".join(map(str, split))) if split else {}
     targets = {part: out.with_stem(f"{out.stem}_{part}") for part in shares} or {"": out}
     _check_call(source, images, list(targets.values()), to, widen_cracks, line_width)
+    classes, labelled, drop = map(name_list, (classes, labelled, drop))
     context = Context(Palette.load(palette), classes, rename or {}, line_width)
     with reading("--labelled, --drop or --rename"):
         wanted, dropped = {context.resolve(n) for n in labelled}, {context.resolve(n) for n in drop}
@@ -85,22 +87,27 @@ def convert(
             if shares
             else [""] * len(pairs)
         )
+        if shares and to == "coco":
+            refuse_overlap(out, shares, {pair.photo for pair in pairs})
         writers = {
             part: stack.enter_context(CocoWriter(path if to == "coco" else scratch / path.name))
             for part, path in targets.items()
         }
         counts: Counter[DamageClass] = Counter()
-        errors = []
+        errors, in_parts = [], set[tuple[DamageClass, str]]()
         drawings = threaded_map(partial(_draw, widen_cracks), pairs)
         for pair, part, drawing in track(zip(pairs, parts, drawings, strict=True), "Converting", len(pairs)):
             if isinstance(drawing, InputError):
                 errors.append(str(drawing))
                 continue
             counts.update(cls for cls, _ in drawing)
+            in_parts.update((cls, part) for cls, _ in drawing)
             extracted = pair.photo.is_relative_to(scratch)
             photo = photo_folder / pair.photo.relative_to(scratch / "photos") if extracted else pair.photo
             writers[part].add(photo, *pair.size, (annotation for _, annotation in drawing))
         raise_all(errors)
+        with reading("--labelled or --drop"):
+            refuse_misspelt([cls.name for cls in wanted | dropped], [*counts, *context.labelled])
 
         named = {context.resolve(name.rpartition("=")[2]) for name in classes}
         kept = in_order((wanted or {*counts, *context.labelled} or named or set(BUILT_IN)) - dropped)
@@ -112,6 +119,10 @@ def convert(
             shutil.copytree(scratch / "photos", photo_folder, dirs_exist_ok=True)
         for part, writer in writers.items():
             writer.save(kept)
+            if absent := [cls.name for cls in kept if counts[cls] and (cls, part) not in in_parts]:
+                context.notes[
+                    f"The {part} part has no {' or '.join(absent)}; another --seed may do better."
+                ] = 0
             if to != "coco":
                 write_dataset(load_dataset(writer.path), targets[part], to, context.palette)
                 context.notes[LOSSES[to]] = 0

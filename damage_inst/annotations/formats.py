@@ -62,6 +62,8 @@ def read_labels(source: Path, photos: Sequence[Path], context: Context) -> Label
         return Labels("mask", mask_files.read_sheets(masks, PhotoIndex(photos), context), photos)
     if complaints:
         raise complaints[0]
+    if any(path.suffix.lower() in _MASK_SUFFIXES for path in files):
+        raise InputError(f"{source}: holds only images. If they are masks, give their photos as --images.")
     raise InputError(
         f"{source}: holds no labels that damage-inst knows: masks, PSD, COCO, LabelMe, CVAT XML, VIA, "
         "Label Studio JSON or YOLO polygons."

@@ -138,7 +138,10 @@ def _assign_blends(
     visible.flat[where] = (_distance(colours, ends[0]) > TOLERANCE) & ~stands
     foreign.flat[where] = (misfit > TOLERANCE) & ~stands
     if not noisy and not pure.any() and (np.ptp(colours, axis=1) == 0).all():
-        raise ValueError("holds grey values and no paint. Name them with --classes, as in --classes crack.")
+        raise ValueError(
+            "holds only grey. If that is a class's paint, give its --palette. "
+            "If the masks are binary or indexed, name their values with --classes."
+        )
     _refuse(pixels, _strange(pixels, labels, pure, visible, foreign, noisy))
     _absorb_fringes(labels, pure, noisy, context)
     context.note("blended pixels given to the nearer colour", int((~stands).sum()))
@@ -168,7 +171,7 @@ def _refuse(pixels: Pixels, strange: Mask) -> None:
         y, x = np.argwhere(strange & (pixels == colour).all(axis=2))[0]
         raise ValueError(
             f"the colour {tuple(colour.tolist())} at x={x}, y={y} is not in the palette. "
-            "Repaint it, or give --palette a file that lists it."
+            "Repaint it, or give another --palette: hadinata, mdmcs, or a file that lists it."
         )
 
 

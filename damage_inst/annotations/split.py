@@ -2,13 +2,15 @@
 
 import random
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from damage_inst.annotations.coco import load_dataset
 from damage_inst.annotations.duplicates import near_duplicates
 from damage_inst.defect import linked_groups
 from damage_inst.errors import InputError
 
+_PARTS = ("train", "val", "test")
 # What Roboflow, augmentation scripts and file managers add to the name of a copy.
 _COPY_MARKS = re.compile(
     r"(_(jpe?g|png))?\.rf\.[0-9a-f]+$|([\s_-]+(rot(ated?)?|[hv]?flip(ped)?|aug|crop|tile|patch|copy)[\s_\d-]*)+$",
@@ -19,7 +21,7 @@ _COPY_MARKS = re.compile(
 def parse_shares(text: str) -> dict[str, float]:
     """Read `80,20`, `0.7/0.15/0.15`, `0.2` (for validation) or `train=80,test=20`."""
     parts = [part.strip().rstrip("%").rpartition("=") for part in re.split(r"[,/:]", text)]
-    names = [name or default for (name, _, _), default in zip(parts, ("train", "val", "test"), strict=False)]
+    names = [name or default for (name, _, _), default in zip(parts, _PARTS, strict=False)]
     try:
         shares = {name: float(part[2]) for name, part in zip(names, parts, strict=True)}
     except ValueError:
@@ -29,6 +31,14 @@ def parse_shares(text: str) -> dict[str, float]:
     if len(shares) < 2 or not all(0 < share <= 100 and name.isidentifier() for name, share in shares.items()):
         raise InputError(f"--split {text}: give two or three shares, such as 80,20 or 70,15,15.")
     return shares
+
+
+def refuse_overlap(out: Path, shares: Mapping[str, float], photos: Collection[Path]) -> None:
+    """Stop if a part that this split doesn't replace, such as an earlier test set, holds any of `photos`."""
+    real = {photo.resolve() for photo in photos}
+    for other in (out.with_stem(f"{out.stem}_{part}") for part in _PARTS if part not in shares):
+        if other.is_file() and any(entry.path.resolve() in real for entry in load_dataset(other).entries):
+            raise InputError(f"{other}: holds photos of this split too. Delete it, or choose another --out.")
 
 
 def split_photos(

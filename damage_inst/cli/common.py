@@ -15,9 +15,8 @@ Tiled = Annotated[
 ]
 
 
-def names(text: str | None) -> list[str]:
-    """Split `a, b`."""
-    return [name.strip() for name in (text or "").split(",") if name.strip()]
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def finish(failures: Sequence[str]) -> None:

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option, echo
 
 import damage_inst
-from damage_inst.cli.common import Images, finish, names
+from damage_inst.arguments import name_list
+from damage_inst.cli.common import Images, counted, finish
 
 
 def convert(
@@ -42,7 +43,7 @@ def convert(
     to: Annotated[str, Option(metavar="coco|labelme|yolo|masks", help="The format to write.")] = "coco",
 ) -> None:
     """Turn masks, PSD files or another tool's labels into a COCO dataset."""
-    pairs = [pair.split("=") for pair in names(rename)]
+    pairs = [pair.split("=") for pair in name_list(rename or "")]
     if any(len(pair) != 2 or not all(pair) for pair in pairs):
         raise BadParameter("write it as old=new.", param_hint="--rename")
     result = damage_inst.convert(
@@ -50,10 +51,10 @@ def convert(
         out=out,
         images=images,
         palette=palette,
-        classes=names(classes),
-        labelled=names(labelled),
+        classes=classes or (),
+        labelled=labelled or (),
         rename={pair[0]: pair[1] for pair in pairs},
-        drop=names(drop),
+        drop=drop or (),
         widen_cracks=widen_cracks,
         line_width=line_width,
         split=split,
@@ -68,7 +69,7 @@ def convert(
     for note, count in sorted(result.notes.items()):
         echo(f"  {count:,} {note}" if count else f"  {note}")
     for path, count in result.outputs.items():
-        echo(f"Wrote {path}: {count} photos")
+        echo(f"Wrote {path}: {counted(count, 'photo')}")
     finish(result.failures)
 
 

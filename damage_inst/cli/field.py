@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 import damage_inst
-from damage_inst.cli.common import Device, Tiled, finish, names
+from damage_inst.cli.common import Device, Tiled, counted, finish
 
 
 def inspect(
@@ -62,10 +62,8 @@ def inspect(
         photo_csv=photo_csv,
         marker_mm=marker_mm,
         rule=rule,
-        reject=[
-            part for each in reject or () for part in ([each] if Path(each[:255]).is_file() else names(each))
-        ],
-        restore=names(restore),
+        reject=reject or (),
+        restore=restore or (),
         labelme=labelme,
         dxf=dxf,
         title=title,
@@ -75,13 +73,13 @@ def inspect(
         cluster=cluster,
     )
     reused = f" ({result.reused} done before)" if result.reused else ""
-    echo(f"Inspected {result.photos} photos{reused}. Looked for, and found:")
+    echo(f"Inspected {counted(result.photos, 'photo')}{reused}. Looked for, and found:")
     for name, count in result.defects.items():
         echo(f"  {name}: {count}")
     if result.rejected:
-        echo(f"{result.rejected} rejected findings are left out.")
+        echo(f"Left out {counted(result.rejected, 'rejected finding')}.")
     if result.unscaled:
-        echo(f"{result.unscaled} photos have no scale, so their sizes are in pixels and they get no grade.")
+        echo(f"No scale for {counted(result.unscaled, 'photo')}: sizes there are in pixels, with no grade.")
     echo(f"Open {result.report}")
     finish(result.failures)
 

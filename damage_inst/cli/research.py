@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, echo
 
 import damage_inst
-from damage_inst.cli.common import Device, Images, Tiled, names
+from damage_inst.cli.common import Device, Images, Tiled
 
 Options = Annotated[list[str] | None, Argument(metavar="[KEY VALUE]...", help="Changes to the config.")]
 Train = Annotated[
@@ -99,7 +99,7 @@ def evaluate(
         model=model,
         out=out,
         images=images,
-        classes=names(classes),
+        classes=classes or (),
         piece_size=piece_size,
         tolerance=tolerance,
         device=device,
@@ -157,4 +157,7 @@ def export(
 ) -> None:
     """Write a model as ONNX, which runs without PyTorch. Needs the full install."""
     result = damage_inst.export(run, out=out, int8=int8 or (), options=options or ())
-    echo(f"Wrote {result.path}. Its findings agree with PyTorch's to an IoU of {result.agreement:.3f}.")
+    if result.agreement is None:
+        echo(f"Wrote {result.path}. Like PyTorch, it finds nothing in the photos that it was checked on.")
+    else:
+        echo(f"Wrote {result.path}. Its findings agree with PyTorch's to an IoU of {result.agreement:.3f}.")

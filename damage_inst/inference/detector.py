@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from damage_inst.defect import Defect, as_bytes
+from damage_inst.errors import InputError
 from damage_inst.inference.decode import Placement, decode
 from damage_inst.inference.refine import refine
 from damage_inst.inference.spec import Predictor
@@ -31,6 +32,8 @@ class Detector:
 
     def __call__(self, pixels: Pixels) -> list[Defect]:
         """The defects in upright RGB `pixels`, as `read_photo` gives them."""
+        if not isinstance(pixels, np.ndarray) or pixels.shape[2:] != (3,) or pixels.dtype != np.uint8:
+            raise InputError("A detector takes height × width × RGB bytes, as `read_photo` gives them.")
         views = plan_views(self.spec, pixels.shape[1], pixels.shape[0])
         whole = views[0].scale
         if self.spec.glance:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from damage_inst.errors import InputError
-from damage_inst.files import claim_folder
+from damage_inst.files import claim_folder, file_digest
 from damage_inst.report.page import PAGE_DATA
 from damage_inst.report.record import Record
 
@@ -48,14 +48,24 @@ class PhotoFiles(NamedTuple):
         return self.out / "labelme" / f"{self.stem}.json"
 
 
-def claim_results(out: Path, current: Iterable[PhotoFiles], given: Collection[Path]) -> None:
+def is_edited(path: Path, written_digest: str | None) -> bool:
+    return path.exists() and file_digest(path) != written_digest
+
+
+def claim_results(
+    out: Path, current: Iterable[PhotoFiles], given: Collection[Path], by_default: bool
+) -> None:
     """Take `out` for these photos, and clear away the files of photos that are gone or have a new name.
 
     A call that merely leaves photos out is refused, as it would replace the whole report with a part.
+    So is one that would replace people's labels with the model's findings `by_default`, without naming it.
     """
     now = {files.source: files for files in current}
-    records = map(Record.load, (out / PAGE_DATA).glob("[!.]*.json"))
-    earlier = [PhotoFiles(out, record.source, record.stem) for record in records if record]
+    earlier: dict[PhotoFiles, str | None] = {}  # with the digest of each LabelMe file
+    from_labels = False
+    for record in filter(None, map(Record.load, (out / PAGE_DATA).glob("[!.]*.json"))):
+        earlier[PhotoFiles(out, record.source, record.stem)] = record.labelme_digest
+        from_labels |= record.from_labels
     dropped = [(out / files.source).resolve() for files in earlier if files.source not in now]
     if (out / "report.html").exists():
         if dropped and len(dropped) == len(earlier):
@@ -66,9 +76,16 @@ def claim_results(out: Path, current: Iterable[PhotoFiles], given: Collection[Pa
                 f"{out}: also covers {len(left_out)} other photos, such as {min(left_out)}. "
                 "Give those too, or choose another folder."
             )
+    if from_labels and by_default:
+        raise InputError(
+            f"{out}: was made from labels. Give --annotations again to keep them in the report, "
+            "or --model shipped to go back to the model's findings."
+        )
     claim_folder(out, "inspect")
-    for files in earlier:
-        stale = [files.overlay, files.dxf] if now.get(files.source) != files else []
+    for files, digest in earlier.items():
+        if now.get(files.source) == files:
+            continue
+        stale = [files.overlay, files.dxf] + [files.labelme] * (not is_edited(files.labelme, digest))
         stale += [files.preview, files.shapes, files.record] if files.source not in now else []
         for path in stale:
             if path.resolve().is_relative_to(out):

@@ -18,6 +18,7 @@ from damage_inst.defect import Defect
 from damage_inst.drawing import overlay
 from damage_inst.errors import InputError, reading
 from damage_inst.files import file_digest
+from damage_inst.inspection.folder import is_edited
 from damage_inst.inspection.model_choice import ModelChoice
 from damage_inst.inspection.tasks import Task
 from damage_inst.measure.exif import read_camera
@@ -93,6 +94,8 @@ def _update(settings: Settings, task: Task) -> bool:
         measured_with,
     )
     record.labelme_digest = before.labelme_digest if before else None
+    record.from_labels = model is None
+    record.marker_missed = bool(settings.marker_mm and not marker and not notes.mm_per_px)
 
     classes = {cls.name: cls for cls in settings.classes}
     findings = {}
@@ -125,10 +128,8 @@ def _update(settings: Settings, task: Task) -> bool:
     write_image(files.preview, preview, quality=82)
     write_image(files.overlay, overlay(preview, [defect for _, defect, _ in kept], full_width=size[0]))
     write_shapes(files.shapes, list(findings.values()))
-    if settings.dxf:
+    if settings.dxf or files.dxf.exists():
         write_dxf(files.dxf, kept, size[1], scale)
-    else:
-        files.dxf.unlink(missing_ok=True)  # it would be out of date
     if settings.labelme:
         _write_unless_edited(files.labelme, task, record, [defect for _, defect, _ in kept])
     record.save(files.record)
@@ -158,6 +159,6 @@ def _detect(settings: Settings, task: Task, pixels: Pixels) -> list[Defect]:
 
 def _write_unless_edited(path: Path, task: Task, record: Record, defects: Sequence[Defect]) -> None:
     """People correct these files where they lie, and their work is never replaced."""
-    if not path.exists() or file_digest(path) == record.labelme_digest:
+    if not is_edited(path, record.labelme_digest):
         write_labelme(path, task.path, (record.width, record.height), defects)
         record.labelme_digest = file_digest(path)

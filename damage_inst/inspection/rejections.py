@@ -1,11 +1,14 @@
 """The findings that someone has rejected as false. The output folder remembers them in a plain list."""
 
+import logging
 import re
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from damage_inst.arguments import Paths, name_list, path_list
 from damage_inst.errors import InputError, reading
 from damage_inst.files import write_text
+
+log = logging.getLogger(__name__)
 
 _FILE = "rejected.txt"
 _ID = re.compile(r"\bD[0-9A-F]{10}\b")
@@ -16,11 +19,11 @@ def _ids_in(path: Path) -> set[str]:
         return set(_ID.findall(path.read_text(encoding="utf-8-sig").upper()))
 
 
-def _ids(items: Iterable[Path | str]) -> set[str]:
+def _ids(items: Paths) -> set[str]:
     ids = set()
-    for item in items:
-        if _ID.fullmatch(text := str(item).upper()):
-            ids.add(text)
+    for item in path_list(items):
+        if (given := name_list(str(item).upper())) and all(map(_ID.fullmatch, given)):
+            ids.update(given)
         elif Path(item).is_file() and (listed := _ids_in(Path(item))):
             ids |= listed
         else:
@@ -28,9 +31,12 @@ def _ids(items: Iterable[Path | str]) -> set[str]:
     return ids
 
 
-def read_rejections(out: Path, reject: Sequence[Path | str], restore: Sequence[str]) -> frozenset[str]:
+def read_rejections(out: Path, reject: Paths, restore: Paths) -> frozenset[str]:
     earlier = _ids_in(out / _FILE) if (out / _FILE).is_file() else set()
-    return frozenset((earlier | _ids(reject)) - _ids(restore))
+    rejected, restored = earlier | _ids(reject), _ids(restore)
+    if never := restored - rejected:
+        log.warning("%s is not rejected, so there is nothing to restore.", ", ".join(sorted(never)))
+    return frozenset(rejected - restored)
 
 
 def save_rejections(out: Path, ids: frozenset[str]) -> None:

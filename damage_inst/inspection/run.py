@@ -9,10 +9,12 @@ from functools import partial
 from pathlib import Path
 
 from damage_inst.annotations.dataset import Entry
-from damage_inst.errors import InputError, raise_all
+from damage_inst.arguments import Paths
+from damage_inst.classes import refuse_misspelt
+from damage_inst.errors import InputError, raise_all, reading
 from damage_inst.files import file_digest
 from damage_inst.inspection.executors import open_executor
-from damage_inst.inspection.folder import claim_results
+from damage_inst.inspection.folder import claim_results, is_edited
 from damage_inst.inspection.model_choice import ModelChoice
 from damage_inst.inspection.photo_job import Settings, inspect_photo
 from damage_inst.inspection.rejections import read_rejections, save_rejections
@@ -49,8 +51,8 @@ def inspect(
     photo_csv: Path | str | None = None,
     marker_mm: float | None = None,
     rule: Path | str | None = None,
-    reject: Sequence[Path | str] = (),
-    restore: Sequence[str] = (),
+    reject: Paths = (),
+    restore: Paths = (),
     labelme: bool = False,
     dxf: bool = False,
     title: str = "Concrete damage report",
@@ -84,12 +86,14 @@ def inspect(
         threads = 1 if cluster else max(usable_cores() // workers, 1)
         choice = ModelChoice(file, file_digest(file), device, tiled, threads)
         classes, source = list(choice.load().spec.classes), f"the model {file.name} ({choice.digest[:8]})"
+    with reading(f"--rule {rule}"):
+        refuse_misspelt(grading.ladders if grading else (), classes)
     tasks = make_tasks(paths, roots, folder, Path(photo_csv) if photo_csv else None, labels)
     settings = Settings(classes, choice, mm_per_px, marker_mm, rejected, labelme, dxf)
 
     done = []
     with open_executor(workers, cluster) as (executor, ahead):
-        claim_results(folder, (task.files for task in tasks), given)
+        claim_results(folder, (task.files for task in tasks), given, by_default=not (model or annotations))
         save_rejections(folder, rejected)
         outcomes = bounded_map(executor, partial(inspect_photo, settings), tasks, ahead)
         for task, outcome in track(zip(tasks, outcomes, strict=True), "Inspecting", len(tasks)):
@@ -110,7 +114,7 @@ def inspect(
     write_workbook(folder / "defects.xlsx", survey)
     write_geojson(folder / "photos.geojson", survey)
     write_page(folder / "report.html", survey)
-    _count(survey, rejected, result)
+    _sum_up(survey, done, rejected, result)
     return result
 
 
@@ -123,14 +127,23 @@ def _photos(tasks: Sequence[Task], folder: Path, rule: Rule | None) -> Iterator[
         yield Photo(task.path, task.files.key, task.element, record, table_rows(record, task.element, rule))
 
 
-def _count(survey: Survey, rejected: frozenset[str], result: Inspection) -> None:
+def _sum_up(survey: Survey, tasks: Sequence[Task], rejected: frozenset[str], result: Inspection) -> None:
     result.defects.update({cls.name: 0 for cls in survey.classes})
-    unused = set(rejected)
-    for photo in survey.photos():
+    unused, unmarked, edited = set(rejected), [], []
+    for task, photo in zip(tasks, survey.photos(), strict=True):
         result.photos += 1
         result.unscaled += photo.record.mm_per_px is None
         result.rejected += len(photo.record.rejected)
         result.defects.update(row["class"] for row in photo.kept)
         unused -= set(photo.record.rejected)
-    if unused:
-        log.warning("%d rejected ids match no finding here, such as %s.", len(unused), min(unused))
+        if photo.record.marker_missed:
+            unmarked.append(task.name)
+        if not task.labels and is_edited(task.files.labelme, photo.record.labelme_digest):
+            edited.append(task.name)
+    for remark, names in (
+        ("Rejected ids that match no finding here", sorted(unused)),
+        ("Photos in which no marker was found", unmarked),
+        ("Photos with LabelMe corrections, which only --annotations puts in the report", edited),
+    ):
+        if names:
+            log.warning("%s: %d, such as %s.", remark, len(names), names[0])

@@ -107,7 +107,10 @@ def _ladder(name: str, fields: Mapping[str, Any]) -> Ladder:
         {key for row in rows for key in row} - {"grade", "under", "up_to", "unless"}
     )
     if unknown:
-        raise ValueError(f"{name} has the unknown key {unknown.pop()!r}. Write decimals with a point.")
+        raise ValueError(
+            f"{name} has the unknown key {unknown.pop()!r}. A grade has `grade`, `under` or `up_to`, "
+            "and `unless`, and its decimals take a point."
+        )
     measure, unit = (fields["measure"], fields["unit"]) if len(rows) > 1 else ("extent", "mm")
     if measure not in _MEASURES or unit not in _MM_PER_UNIT:
         raise ValueError(

@@ -8,6 +8,7 @@ import numpy as np
 
 from damage_inst.classes import REBAR
 from damage_inst.defect import Defect, Points
+from damage_inst.errors import reading
 from damage_inst.measure.centreline import step_lengths, trace
 from damage_inst.measure.scale import PIXELS, Scale
 from damage_inst.measure.width import MOSTLY, Widths, outline_widths, profile_widths, running_median
@@ -43,7 +44,8 @@ class Measures:
 def measure_defect(defect: Defect, pixels: Pixels, scale: Scale | float | None = None) -> Measures:
     """Measure `defect` in its photo. A plain number for `scale` is millimetres per pixel."""
     if isinstance(scale, int | float):
-        scale = Scale.uniform(scale, "given")
+        with reading("scale"):
+            scale = Scale.uniform(scale, "given")
     rings = [ring.astype(np.float64) for ring in defect.outlines]
     if scale and scale.depth(np.concatenate(rings)).min() <= 0:
         scale = None  # beyond the horizon of the marker's plane

@@ -50,7 +50,7 @@ def read_photo_csv(path: Path, photos: Sequence[Path]) -> dict[Path, PhotoNotes]
     if not notes:
         raise InputError(f"{path}: names none of these photos.")
     if strangers:
-        log.warning("%s: %d lines name no photo here, such as %s.", path, len(strangers), strangers[0])
+        log.warning("%s: lines that name no photo here: %d, such as %s.", path, len(strangers), strangers[0])
     return notes
 
 

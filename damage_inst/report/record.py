@@ -43,6 +43,8 @@ class Record:
     measured_with: str
     rejected: list[str] = field(default_factory=list)  # the ids that its drawings leave out
     labelme_digest: str | None = None  # of the file as we wrote it, to tell when someone has edited it
+    from_labels: bool = False  # and not from a model
+    marker_missed: bool = False
     format_version: int = FORMAT_VERSION
 
     def save(self, path: Path) -> None:

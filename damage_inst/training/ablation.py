@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from damage_inst.arguments import Paths
 from damage_inst.errors import InputError
 from damage_inst.evaluation import evaluate
 from damage_inst.files import claim_folder
@@ -43,10 +44,10 @@ _KIM_CHO = {
 def ablate(
     paper: str,
     *,
-    train: Sequence[Path | str],
+    train: Paths,
     test: Path | str,
     out: Path | str,
-    val: Sequence[Path | str] = (),
+    val: Paths = (),
     config: str = "mrcnn_56",
     options: Sequence[object] = (),
     num_gpus: int = 1,

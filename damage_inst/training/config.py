@@ -9,7 +9,7 @@ import torch
 import yaml
 from detectron2.config import CfgNode, get_cfg
 
-from damage_inst.classes import DamageClass, class_named
+from damage_inst.classes import BUILT_IN, DamageClass, class_named, refuse_misspelt
 from damage_inst.errors import InputError
 from damage_inst.files import find_bundled, read_yaml
 from damage_inst.inference.spec import ClassRule, ModelSpec
@@ -166,6 +166,7 @@ def model_spec(cfg: CfgNode, classes: Sequence[DamageClass]) -> ModelSpec:
     if any(size <= 0 or size % STRIDE for size in (options.SIZE, cfg.INPUT.SIZE)):
         raise InputError(f"INPUT.SIZE and INFERENCE.SIZE must be multiples of {STRIDE}.")
     try:
+        refuse_misspelt(set(options.RULES) - {cls.name for cls in BUILT_IN}, classes)
         rules = {class_named(name, classes).name: ClassRule(**rule) for name, rule in options.RULES.items()}
     except (TypeError, ValueError) as error:
         raise InputError(f"INFERENCE.RULES: {error}") from error

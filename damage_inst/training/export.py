@@ -12,6 +12,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from damage_inst.arguments import Paths, path_list
 from damage_inst.defect import Box, paint
 from damage_inst.errors import InputError
 from damage_inst.files import replacing
@@ -32,7 +33,7 @@ _MIN_AGREEMENT = {False: 0.98, True: 0.85}  # by whether the weights were rounde
 @dataclass(frozen=True)
 class Export:
     path: Path
-    agreement: float  # IoU between the pixels that ONNX Runtime and PyTorch mark as damage
+    agreement: float | None  # IoU of what ONNX Runtime and PyTorch mark as damage; None if neither marks any
 
 
 class _Network(nn.Module):
@@ -63,9 +64,7 @@ def _without_normalisation(model: DenseSegmenter) -> DenseSegmenter:
     return model
 
 
-def export(
-    run: Path | str, *, out: Path | str, int8: Sequence[Path | str] = (), options: Sequence[object] = ()
-) -> Export:
+def export(run: Path | str, *, out: Path | str, int8: Paths = (), options: Sequence[object] = ()) -> Export:
     """Write `run`, a run folder or checkpoint, as ONNX, and check the file against PyTorch.
 
     `int8` names datasets whose photos calibrate 8-bit weights. `options` may change `INFERENCE` keys.
@@ -80,7 +79,9 @@ def export(
     if int8 and spec.family != "dense":
         raise InputError("--int8 is for the dense models.")
     photos = (
-        calibration_photos(int8, spec) if int8 else [make_scene(seed, 448, 352).pixels for seed in range(2)]
+        calibration_photos(path_list(int8), spec)
+        if int8
+        else [make_scene(seed, 448, 352).pixels for seed in range(2)]
     )
     graph = _trace(for_8_bits(model) if int8 else model, spec)
     if int8:
@@ -91,7 +92,7 @@ def export(
         agreement = _agreement(
             TorchPredictor(model, spec), OnnxPredictor(scratch, "cpu"), photos[:24], bool(int8)
         )
-        if agreement < _MIN_AGREEMENT[bool(int8)]:
+        if agreement is not None and agreement < _MIN_AGREEMENT[bool(int8)]:
             raise InputError(
                 f"{run}: as ONNX it agrees with PyTorch to an IoU of only {agreement:.3f}. Nothing written."
             )
@@ -121,7 +122,9 @@ def _trace(model: Model, spec: ModelSpec) -> onnx.ModelProto:
     return onnx.load_from_string(file.getvalue())
 
 
-def _agreement(original: Predictor, exported: Predictor, photos: Sequence[Pixels], rounded: bool) -> float:
+def _agreement(
+    original: Predictor, exported: Predictor, photos: Sequence[Pixels], rounded: bool
+) -> float | None:
     """The IoU of the two sets of findings; 0 if their raw outputs differ, since both may find nothing."""
     probe = make_scene(2, *(original.spec.size if original.spec.family == "instance" else 160,) * 2).pixels
     if (
@@ -137,4 +140,4 @@ def _agreement(original: Predictor, exported: Predictor, photos: Sequence[Pixels
         for cls in original.spec.classes:
             a, b = (paint((d for d in side if d.cls == cls), Box.of(pixels)) for side in found)
             shared, either = shared + int((a & b).sum()), either + int((a | b).sum())
-    return shared / either if either else 1
+    return shared / either if either else None

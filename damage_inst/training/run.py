@@ -11,6 +11,7 @@ from detectron2.config import CfgNode
 
 from damage_inst.annotations.check import quick_problems
 from damage_inst.annotations.dataset import Dataset
+from damage_inst.arguments import Paths, path_list
 from damage_inst.classes import DamageClass, class_named, in_order
 from damage_inst.errors import InputError, raise_all
 from damage_inst.evaluation import evaluate
@@ -34,8 +35,8 @@ _MAY_CHANGE = (
 def train(
     config: str | Path,
     *,
-    train: Sequence[str | Path] = (),
-    val: Sequence[str | Path] = (),
+    train: Paths = (),
+    val: Paths = (),
     out: str | Path | None = None,
     images: str | Path | None = None,
     options: Sequence[object] = (),
@@ -83,7 +84,7 @@ def train(
 def validate(
     config: str | Path,
     *,
-    val: Sequence[str | Path] = (),
+    val: Paths = (),
     out: str | Path | None = None,
     images: str | Path | None = None,
     options: Sequence[object] = (),
@@ -98,17 +99,17 @@ def validate(
 
 def _configure(
     config: str | Path,
-    train: Sequence[str | Path],
-    val: Sequence[str | Path],
+    train: Paths,
+    val: Paths,
     out: str | Path | None,
     options: Sequence[object],
 ) -> CfgNode:
     """The config with the command's own datasets and folder in it."""
     cfg = load_config(config, options)
     if train:
-        cfg.DATASETS.TRAIN = tuple(_dataset_name(each) for each in train)
+        cfg.DATASETS.TRAIN = tuple(_dataset_name(each) for each in path_list(train))
     if train or val:
-        cfg.DATASETS.TEST = tuple(_dataset_name(each) for each in val)
+        cfg.DATASETS.TEST = tuple(_dataset_name(each) for each in path_list(val))
     if out:
         cfg.OUTPUT_DIR = str(out)
     return cfg

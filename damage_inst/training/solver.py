@@ -1,6 +1,7 @@
 """One step of training: precision, optimiser, schedule, clipping and the average of the weights."""
 
 import copy
+import warnings
 from typing import Any
 
 import torch
@@ -13,6 +14,9 @@ from torch.nn.parallel import DistributedDataParallel
 from damage_inst.errors import InputError
 from damage_inst.training.data.samples import Sample
 from damage_inst.training.modeling import Model
+
+# Under channels-last, a kernel's axes of length 1 may have either of two strides, and DDP remarks on it.
+warnings.filterwarnings("ignore", "Grad strides do not match bucket view strides")
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

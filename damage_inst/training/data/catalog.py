@@ -1,7 +1,6 @@
 """Our datasets in Detectron2's catalog."""
 
 import os
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from detectron2.structures import BoxMode
 from damage_inst import rle
 from damage_inst.annotations.coco import load_dataset
 from damage_inst.annotations.dataset import Dataset
+from damage_inst.arguments import Names, name_list
 from damage_inst.classes import DamageClass, class_named
 from damage_inst.errors import InputError
 from damage_inst.pieces import cut
@@ -22,7 +22,7 @@ def register_dataset(
     json_file: Path | str,
     images: Path | str | None = None,
     *,
-    classes: Sequence[str] = (),
+    classes: Names = (),
     piece_size: int = 128,
     piece_overlap: float = 0.25,
 ) -> None:
@@ -32,7 +32,7 @@ def register_dataset(
     across files. Masks are RLE, so the stock mapper needs `INPUT.MASK_FORMAT: bitmask`.
     """
     dataset = load_dataset(json_file, images)
-    things = [class_named(each, dataset.classes) for each in classes] or dataset.classes
+    things = [class_named(each, dataset.classes) for each in name_list(classes)] or dataset.classes
     DatasetCatalog.register(name, partial(_records, dataset, things, piece_size, piece_overlap))
     MetadataCatalog.get(name).set(
         thing_classes=[cls.name for cls in things],
