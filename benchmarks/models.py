@@ -1,6 +1,6 @@
-"""Five models on the same photos for the same training time: `models.py [SECONDS]`. Run again to resume.
+"""Our models and a peer on the same photos for the same training time: `models.py [SECONDS]`.
 
-Needs the sets of datasets/prepare.py, and segmentation-models-pytorch. Everything runs on one core.
+Needs the sets of datasets/prepare.py, and the `peers` extra. It runs on one core; run it again to resume.
 """
 
 import json
@@ -32,11 +32,14 @@ SHARED = ["INPUT.SIZE", 224, "DATASETS.TRAIN", [TRAIN], "DATASETS.TEST", [], "SO
 WHOLE = ["INFERENCE.SIZE", 224]
 CROPS = ["INPUT.ZOOM", [0.85, 1.3], "INPUT.DRAWN_DISTRACTORS", 0.0]
 NARROW = [*WHOLE, "MODEL.DENSE.WIDTH", 0.25, "SOLVER.CHECKPOINT_PERIOD", 0]
+PLAIN = [*NARROW, "MODEL.DENSE.DROPOUT", 0.0, "MODEL.DENSE.L1", 0.0]  # these slow a short run
 PEER = ["MODEL.META_ARCHITECTURE", "PeerUNet", "SOLVER.BASE_LR", 0.001, "SOLVER.IMS_PER_BATCH", 4]
 MODELS: dict[str, tuple[str, list[Any]]] = {
     "mrcnn_56": ("mrcnn_56_cpu", WHOLE),
     "unet": ("unet", NARROW),
+    "unet_plain": ("unet", PLAIN),
     "deeplabv3plus": ("deeplabv3plus", NARROW),
+    "deeplabv3plus_plain": ("deeplabv3plus", PLAIN),
     "peer": ("fast", [*CROPS, *PEER]),
     "fast": ("fast", CROPS),
 }
@@ -88,7 +91,7 @@ def milliseconds_a_megapixel(name: str) -> float:
     return best_seconds(lambda: predictor(pixels), repeats=7) * 1e9 / side**2
 
 
-def main(seconds: float = 120) -> None:
+def main(seconds: float = 300) -> None:
     torch.set_num_threads(1)
     results = {name: trained(name, seconds) for name in MODELS}
     rows = [
