@@ -23,6 +23,7 @@ from damage_inst.training.checkpoints import LAST, Checkpoint
 from damage_inst.training.config import model_spec
 from damage_inst.training.data.crops import RandomCrop
 from damage_inst.training.data.whole import WholePhoto
+from damage_inst.training.run import validate
 
 
 def test_a_tiny_dense_model_overfits(scenes, dense_run):
@@ -183,6 +184,16 @@ def test_divergence_stops_clearly_and_keeps_the_last_good_checkpoint(scenes, tmp
 def test_a_bad_option_is_an_input_error(options):
     with pytest.raises(InputError, match=options[0]):
         load_config("fast", options)
+
+
+def test_eval_only_takes_the_options(rcnn_run, scenes):
+    def iou(*options):
+        [metrics] = validate("mrcnn_56_cpu", val=scenes, out=rcnn_run, options=options)
+        return metrics["overall"]["damage_iou"]
+
+    assert iou() > iou("MODEL.ROI_HEADS.SCORE_THRESH_TEST", 1.0) == 0
+    with pytest.raises(InputError, match="no longer fit"):
+        iou("MODEL.FPN.OUT_CHANNELS", 40)
 
 
 def test_a_rule_for_a_misspelt_class_is_refused():

@@ -41,7 +41,7 @@ class Checkpoint:
 
     @staticmethod
     def load(path: Path, options: Sequence[object] = ()) -> "Checkpoint":
-        """Open a checkpoint, or a run folder's best one. `options` may change its `INFERENCE` keys."""
+        """Open a checkpoint, or a run folder's best one. `options` may change how it predicts."""
         path = checkpoint_file(path)
         contents = load_tensors(path)
         with reading(path):
@@ -56,7 +56,10 @@ class Checkpoint:
         cfg = self.cfg.clone()
         cfg.MODEL.ENCODER.PRETRAINED = False
         model = build_model(cfg, self.spec)
-        model.load_state_dict(self.weights)
+        try:
+            model.load_state_dict(self.weights)
+        except RuntimeError as error:
+            raise InputError("With these options, the model's weights no longer fit it.") from error
         return model.eval()
 
 

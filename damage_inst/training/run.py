@@ -16,10 +16,12 @@ from damage_inst.classes import DamageClass, class_named, in_order
 from damage_inst.errors import InputError, raise_all
 from damage_inst.evaluation import evaluate
 from damage_inst.files import claim_folder, write_text
+from damage_inst.inference.detector import Detector
 from damage_inst.training.checkpoints import LAST, Checkpoint
 from damage_inst.training.config import load_config, model_spec
 from damage_inst.training.data.catalog import dataset_file, find_dataset
 from damage_inst.training.launch import Cluster, launch
+from damage_inst.training.predictor import TorchPredictor
 from damage_inst.training.start_weights import locate
 from damage_inst.training.trainer import Job, fit
 
@@ -94,7 +96,9 @@ def validate(
     model = locate(cfg.MODEL.WEIGHTS) if "MODEL.WEIGHTS" in options else Path(cfg.OUTPUT_DIR)
     if not cfg.DATASETS.TEST:
         raise InputError("--eval-only needs a set to score. Give --val FILE.json.")
-    return [evaluate(dataset_file(name), model=model, images=images) for name in cfg.DATASETS.TEST]
+    checkpoint = Checkpoint.load(model, options)
+    detector = Detector(TorchPredictor(checkpoint.build(), checkpoint.spec))
+    return [evaluate(dataset_file(name), model=detector, images=images) for name in cfg.DATASETS.TEST]
 
 
 def _configure(
