@@ -1,16 +1,35 @@
 """A class's pixel threshold, chosen on one set and scored on another: `threshold.py MODEL CLASS VAL TEST`."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 
-import damage_inst
-from damage_inst.metrics.tables import Table, fraction
+from numpy.typing import NDArray
 
-THRESHOLDS = (0.5, 0.4, 0.3, 0.2, 0.1)
+import damage_inst
+from damage_inst.inference.detector import Detector
+from damage_inst.inference.spec import Predictor
+from damage_inst.metrics.tables import Table, fraction
+from damage_inst.photos import Pixels
+
+THRESHOLDS = (0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01)
+
+
+class Remembering:
+    """A predictor that runs its network once for each tile, whatever the threshold."""
+
+    def __init__(self, predictor: Predictor) -> None:
+        self.spec, self.concurrency = predictor.spec, predictor.concurrency
+        self._predictor, self._outputs = predictor, dict[int, Sequence[NDArray]]()
+
+    def __call__(self, pixels: Pixels) -> Sequence[NDArray]:
+        if (key := hash(pixels.tobytes())) not in self._outputs:
+            self._outputs[key] = self._predictor(pixels)
+        return self._outputs[key]
 
 
 def main(model: str, cls: str, val: str, test: str) -> None:
-    detector = damage_inst.load_model(model)
+    detector = Detector(Remembering(damage_inst.load_model(model).predictor))
     spec = detector.spec
 
     def f1(truth: str, threshold: float) -> float:
