@@ -1,5 +1,6 @@
 """Our metrics as a Detectron2 `DatasetEvaluator`."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,10 @@ class DamageEvaluator(DatasetEvaluator):
 
     def evaluate(self) -> dict[str, dict[str, float]]:
         """The headline figures, in percent as Detectron2 has them. Every process gets them."""
-        counts = {index: each for share in comm.all_gather(self._counts) for index, each in share.items()}
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "TypedStorage is deprecated")  # in Detectron2 0.6's gather
+            shares = comm.all_gather(self._counts)
+        counts = {index: each for share in shares for index, each in share.items()}
         self.metrics = summarise([counts[index] for index in sorted(counts)], self._protocol)
         overall = self.metrics["overall"]
         figures = {
