@@ -137,6 +137,8 @@ def test_a_rejection_lasts_until_it_is_restored(labelled, tmp_path):
     assert len(json.loads((tmp_path / "out" / "defects.json").read_text())["annotations"]) == 1
     assert ids(restore=spall) == [spall, bar]
     assert ids(reject=f"{spall}, {bar}") == []
+    with pytest.raises(InputError, match=r"^D3F9: is neither"):
+        ids(reject=",".join([spall] * 30 + ["D3F9"]))
 
 
 def test_the_labelme_round_trip_keeps_ids_and_peoples_edits(photos, tmp_path):

@@ -1,6 +1,7 @@
 """The findings that someone has rejected as false. The output folder remembers them in a plain list."""
 
 import logging
+import os
 import re
 from pathlib import Path
 
@@ -19,11 +20,16 @@ def _ids_in(path: Path) -> set[str]:
         return set(_ID.findall(path.read_text(encoding="utf-8-sig").upper()))
 
 
+def _parts(text: str) -> list[str]:
+    """`a,b` split, unless a file has that name. `Path.is_file` would raise on a long list."""
+    return [text] if os.path.isfile(text) else name_list(text)  # noqa: PTH113
+
+
 def _ids(items: Paths) -> set[str]:
     ids = set()
-    for item in path_list(items):
-        if (given := name_list(str(item).upper())) and all(map(_ID.fullmatch, given)):
-            ids.update(given)
+    for item in (part for each in path_list(items) for part in _parts(str(each))):
+        if _ID.fullmatch(text := item.upper()):
+            ids.add(text)
         elif Path(item).is_file() and (listed := _ids_in(Path(item))):
             ids |= listed
         else:
