@@ -16,7 +16,7 @@ from damage_inst.annotations.formats import Labels, read_labels
 from damage_inst.annotations.pairing import PhotoIndex
 from damage_inst.annotations.palette import Palette
 from damage_inst.annotations.sheet import Canvas, Context, Sheet
-from damage_inst.annotations.split import parse_shares, refuse_overlap, split_photos
+from damage_inst.annotations.split import parse_shares, part_path, refuse_overlap, split_photos
 from damage_inst.annotations.writers import LOSSES, write_dataset
 from damage_inst.arguments import Names, name_list
 from damage_inst.classes import BUILT_IN, CRACK, DamageClass, in_order, refuse_misspelt
@@ -68,8 +68,8 @@ def convert(
     Without `labels`, the photos are a damage-free set. If any label is damaged, nothing is written.
     """
     source, out = Path(labels) if labels else None, Path(out)
-    shares = parse_shares(split if isinstance(split, str) else ",".join(map(str, split))) if split else {}
-    targets = {part: out.with_stem(f"{out.stem}_{part}") for part in shares} or {"": out}
+    shares = parse_shares(split) if split else {}
+    targets = {part: part_path(out, part) for part in shares} or {"": out}
     _check_call(source, images, list(targets.values()), to, widen_cracks, line_width)
     classes, labelled, drop = map(name_list, (classes, labelled, drop))
     context = Context(Palette.load(palette), classes, rename or {}, line_width)
@@ -82,30 +82,30 @@ def convert(
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         photo_folder = out.with_name(f"{out.stem}_photos")
         pairs = _pair_up(found, scratch / "photos", result, context)
+        if shares and to == "coco":
+            refuse_overlap(out, shares, {pair.photo for pair in pairs})
         parts = (
             split_photos([p.photo for p in pairs], shares, seed, source_pattern)
             if shares
             else [""] * len(pairs)
         )
-        if shares and to == "coco":
-            refuse_overlap(out, shares, {pair.photo for pair in pairs})
         writers = {
             part: stack.enter_context(CocoWriter(path if to == "coco" else scratch / path.name))
             for part, path in targets.items()
         }
-        counts: Counter[DamageClass] = Counter()
-        errors, in_parts = [], set[tuple[DamageClass, str]]()
+        by_part = {part: Counter[DamageClass]() for part in targets}
+        errors = []
         drawings = threaded_map(partial(_draw, widen_cracks), pairs)
         for pair, part, drawing in track(zip(pairs, parts, drawings, strict=True), "Converting", len(pairs)):
             if isinstance(drawing, InputError):
                 errors.append(str(drawing))
                 continue
-            counts.update(cls for cls, _ in drawing)
-            in_parts.update((cls, part) for cls, _ in drawing)
+            by_part[part].update(cls for cls, _ in drawing)
             extracted = pair.photo.is_relative_to(scratch)
             photo = photo_folder / pair.photo.relative_to(scratch / "photos") if extracted else pair.photo
             writers[part].add(photo, *pair.size, (annotation for _, annotation in drawing))
         raise_all(errors)
+        counts = sum(by_part.values(), Counter[DamageClass]())
         with reading("--labelled or --drop"):
             refuse_misspelt([cls.name for cls in wanted | dropped], [*counts, *context.labelled])
 
@@ -119,7 +119,7 @@ def convert(
             shutil.copytree(scratch / "photos", photo_folder, dirs_exist_ok=True)
         for part, writer in writers.items():
             writer.save(kept)
-            if absent := [cls.name for cls in kept if counts[cls] and (cls, part) not in in_parts]:
+            if absent := [cls.name for cls in kept if counts[cls] and not by_part[part][cls]]:
                 context.notes[
                     f"The {part} part has no {' or '.join(absent)}; another --seed may do better."
                 ] = 0

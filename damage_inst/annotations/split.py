@@ -18,8 +18,9 @@ _COPY_MARKS = re.compile(
 )
 
 
-def parse_shares(text: str) -> dict[str, float]:
+def parse_shares(split: str | Sequence[float]) -> dict[str, float]:
     """Read `80,20`, `0.7/0.15/0.15`, `0.2` (for validation) or `train=80,test=20`."""
+    text = split if isinstance(split, str) else ",".join(map(str, split))
     parts = [part.strip().rstrip("%").rpartition("=") for part in re.split(r"[,/:]", text)]
     names = [name or default for (name, _, _), default in zip(parts, _PARTS, strict=False)]
     try:
@@ -33,10 +34,14 @@ def parse_shares(text: str) -> dict[str, float]:
     return shares
 
 
+def part_path(out: Path, part: str) -> Path:
+    return out.with_stem(f"{out.stem}_{part}")
+
+
 def refuse_overlap(out: Path, shares: Mapping[str, float], photos: Collection[Path]) -> None:
     """Stop if a part that this split doesn't replace, such as an earlier test set, holds any of `photos`."""
     real = {photo.resolve() for photo in photos}
-    for other in (out.with_stem(f"{out.stem}_{part}") for part in _PARTS if part not in shares):
+    for other in (part_path(out, part) for part in _PARTS if part not in shares):
         if other.is_file() and any(entry.path.resolve() in real for entry in load_dataset(other).entries):
             raise InputError(f"{other}: holds photos of this split too. Delete it, or choose another --out.")
 

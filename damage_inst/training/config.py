@@ -166,6 +166,7 @@ def model_spec(cfg: CfgNode, classes: Sequence[DamageClass]) -> ModelSpec:
     if any(size <= 0 or size % STRIDE for size in (options.SIZE, cfg.INPUT.SIZE)):
         raise InputError(f"INPUT.SIZE and INFERENCE.SIZE must be multiples of {STRIDE}.")
     try:
+        # The base configs name the built-in classes, so a slip for one must be caught beside its right name.
         refuse_misspelt(set(options.RULES) - {cls.name for cls in BUILT_IN}, classes)
         rules = {class_named(name, classes).name: ClassRule(**rule) for name, rule in options.RULES.items()}
     except (TypeError, ValueError) as error:

@@ -19,10 +19,14 @@ class TorchPredictor:
         self.model, self.spec = model, spec
 
     @staticmethod
-    def load(path: Path, device: str = "auto", threads: int | None = None) -> "TorchPredictor":
+    def load(
+        path: Path, device: str = "auto", threads: int | None = None, options: Sequence[object] = ()
+    ) -> "TorchPredictor":
         if threads:
             torch.set_num_threads(threads)
-        checkpoint = Checkpoint.load(path, [] if device == "auto" else ["MODEL.DEVICE", device])
+        checkpoint = Checkpoint.load(
+            path, options if device == "auto" else [*options, "MODEL.DEVICE", device]
+        )
         return TorchPredictor(checkpoint.build(), checkpoint.spec)
 
     def __call__(self, pixels: Pixels) -> Sequence[NDArray]:

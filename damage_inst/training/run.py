@@ -96,8 +96,7 @@ def validate(
     model = locate(cfg.MODEL.WEIGHTS) if "MODEL.WEIGHTS" in options else Path(cfg.OUTPUT_DIR)
     if not cfg.DATASETS.TEST:
         raise InputError("--eval-only needs a set to score. Give --val FILE.json.")
-    checkpoint = Checkpoint.load(model, options)
-    detector = Detector(TorchPredictor(checkpoint.build(), checkpoint.spec))
+    detector = Detector(TorchPredictor.load(model, options=options))
     return [evaluate(dataset_file(name), model=detector, images=images) for name in cfg.DATASETS.TEST]
 
 
