@@ -12,9 +12,9 @@ import numpy as np
 from timing import COMMAND, process_cost, seconds
 
 import damage_inst
-from damage_inst.metrics.tables import Table
-from damage_inst.photos import write_image
-from damage_inst.shipped import SHIPPED_WEIGHTS
+from damage_inst.detection.shipped import SHIPPED_WEIGHTS
+from damage_inst.evaluation.tables import Table
+from damage_inst.io.photos import write_image
 from damage_inst.synthetic import make_scene, write_scenes
 
 

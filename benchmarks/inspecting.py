@@ -16,7 +16,7 @@ from typing import Any
 from timing import COMMAND, process_cost, seconds
 
 import damage_inst
-from damage_inst.metrics.tables import Table
+from damage_inst.evaluation.tables import Table
 
 ROUNDS = 3
 os.environ |= {"YOLO_OFFLINE": "1", "YOLO_AUTOINSTALL": "false", "YOLO_VERBOSE": "false"}

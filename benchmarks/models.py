@@ -18,7 +18,7 @@ from timing import best_seconds
 from torch import Tensor
 
 import damage_inst
-from damage_inst.metrics.tables import Table, fraction
+from damage_inst.evaluation.tables import Table, fraction
 from damage_inst.synthetic import make_scene
 from damage_inst.training import load_config
 from damage_inst.training.data.samples import Samples, build_loader

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import damage_inst
-from damage_inst.metrics.tables import Table, fraction
+from damage_inst.evaluation.tables import Table, fraction
 
 # Each set, and the classes that people labelled in it.
 SETS = {

@@ -7,10 +7,10 @@ from dataclasses import replace
 from numpy.typing import NDArray
 
 import damage_inst
-from damage_inst.inference.detector import Detector
-from damage_inst.inference.spec import Predictor
-from damage_inst.metrics.tables import Table, fraction
-from damage_inst.photos import Pixels
+from damage_inst.detection.detector import Detector
+from damage_inst.detection.spec import Predictor
+from damage_inst.evaluation.tables import Table, fraction
+from damage_inst.io.photos import Pixels
 
 THRESHOLDS = (0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01)
 

@@ -20,11 +20,11 @@ from detectron2.engine import DefaultTrainer
 from detectron2.modeling import ROI_MASK_HEAD_REGISTRY, BaseMaskRCNNHead
 from detectron2.utils.events import EventStorage
 
-from damage_inst.annotations.coco import CocoWriter, to_annotation
-from damage_inst.classes import CRACK, REBAR, SPALLING
-from damage_inst.metrics.tables import Table
-from damage_inst.photos import write_image
-from damage_inst.progress import usable_cores
+from damage_inst.core.classes import CRACK, REBAR, SPALLING
+from damage_inst.datasets.formats.coco import CocoWriter, to_annotation
+from damage_inst.evaluation.tables import Table
+from damage_inst.io.photos import write_image
+from damage_inst.io.progress import usable_cores
 from damage_inst.synthetic import make_scene
 from damage_inst.training import load_config, register_dataset
 from damage_inst.training.checkpoints import build_model

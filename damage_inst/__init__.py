@@ -7,17 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from damage_inst.annotations.check import check as check
-    from damage_inst.annotations.coco import load_dataset as load_dataset
-    from damage_inst.annotations.convert import convert as convert
-    from damage_inst.defect import Defect as Defect
-    from damage_inst.errors import InputError as InputError
-    from damage_inst.evaluation import evaluate as evaluate
-    from damage_inst.inspection.run import inspect as inspect
+    from damage_inst.core.defect import Defect as Defect
+    from damage_inst.core.errors import InputError as InputError
+    from damage_inst.datasets.check import check as check
+    from damage_inst.datasets.convert import convert as convert
+    from damage_inst.datasets.formats.coco import load_dataset as load_dataset
+    from damage_inst.detection.models import load_model as load_model
+    from damage_inst.evaluation.evaluate import evaluate as evaluate
+    from damage_inst.io.photos import read_photo as read_photo
     from damage_inst.measure.marker import write_marker_sheet as write_marker_sheet
     from damage_inst.measure.measures import measure_defect as measure_defect
-    from damage_inst.models import load_model as load_model
-    from damage_inst.photos import read_photo as read_photo
+    from damage_inst.survey.run import inspect as inspect
     from damage_inst.training.ablation import ablate as ablate
     from damage_inst.training.export import export as export
     from damage_inst.training.run import train as train
@@ -25,18 +25,18 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _MODULES = {
-    "Defect": "defect",
-    "InputError": "errors",
+    "Defect": "core.defect",
+    "InputError": "core.errors",
     "ablate": "training.ablation",
-    "check": "annotations.check",
-    "convert": "annotations.convert",
-    "evaluate": "evaluation",
+    "check": "datasets.check",
+    "convert": "datasets.convert",
+    "evaluate": "evaluation.evaluate",
     "export": "training.export",
-    "inspect": "inspection.run",
-    "load_dataset": "annotations.coco",
-    "load_model": "models",
+    "inspect": "survey.run",
+    "load_dataset": "datasets.formats.coco",
+    "load_model": "detection.models",
     "measure_defect": "measure.measures",
-    "read_photo": "photos",
+    "read_photo": "io.photos",
     "train": "training.run",
     "write_marker_sheet": "measure.marker",
 }

@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from damage_inst.annotations.coco import CocoWriter, load_dataset, to_annotation
-from damage_inst.annotations.convert import convert
-from damage_inst.classes import CRACK
+from damage_inst.core.classes import CRACK
+from damage_inst.datasets.convert import convert
+from damage_inst.datasets.formats.coco import CocoWriter, load_dataset, to_annotation
 
 ALL_THREE = ["crack", "spalling", "rebar"]
 # For each set: the folder of its labels, and what else `convert` needs. Where tiles were cut from one

@@ -10,9 +10,9 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 import damage_inst
-from damage_inst.annotations.coco import CocoWriter, to_annotation
-from damage_inst.classes import CRACK, in_order
-from damage_inst.defect import Box, Defect, paint
+from damage_inst.core.classes import CRACK, in_order
+from damage_inst.core.defect import Box, Defect, paint
+from damage_inst.datasets.formats.coco import CocoWriter, to_annotation
 
 COMMAND = [sys.executable, "-m", "damage_inst"]
 masks = arrays(bool, st.tuples(st.integers(1, 14), st.integers(1, 14)), fill=st.nothing()).filter(np.any)

@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import damage_inst
-from damage_inst.annotations.coco import CocoWriter, to_annotation
-from damage_inst.classes import REBAR, SPALLING
-from damage_inst.defect import Defect, shared_area
-from damage_inst.inference.detector import Detector
-from damage_inst.progress import log_to_console, track
-from damage_inst.shipped import SHIPPED_MODEL, SHIPPED_WEIGHTS
+from damage_inst.core.classes import REBAR, SPALLING
+from damage_inst.core.defect import Defect, shared_area
+from damage_inst.datasets.formats.coco import CocoWriter, to_annotation
+from damage_inst.detection.detector import Detector
+from damage_inst.detection.shipped import SHIPPED_MODEL, SHIPPED_WEIGHTS
+from damage_inst.io.progress import log_to_console, track
 from damage_inst.training import load_config
 from damage_inst.training.checkpoints import LAST, Checkpoint
 from damage_inst.training.data.catalog import dataset_file

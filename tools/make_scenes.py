@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from damage_inst.classes import CRACK, REBAR, SPALLING
-from damage_inst.photos import write_image
+from damage_inst.core.classes import CRACK, REBAR, SPALLING
+from damage_inst.io.photos import write_image
 from damage_inst.synthetic import make_scene, write_scenes
 
 

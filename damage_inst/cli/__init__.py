@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import typer
 
-from damage_inst.cli import data, field, research
-from damage_inst.errors import InputError
+from damage_inst.cli import check, convert, evaluate, export, inspect, marker, train
+from damage_inst.core.errors import InputError
 
 app = typer.Typer(
     help="Find, outline and measure concrete damage in photos.",
@@ -16,19 +16,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(field.inspect)
-app.command()(field.marker)
-app.command()(data.convert)
-app.command()(data.check)
-app.command()(research.train)
-app.command("eval")(research.evaluate)
-app.command()(research.ablate)
-app.command()(research.export)
+app.command()(inspect.inspect)
+app.command()(marker.marker)
+app.command()(convert.convert)
+app.command()(check.check)
+app.command()(train.train)
+app.command("eval")(evaluate.evaluate)
+app.command()(train.ablate)
+app.command()(export.export)
 
 
 @app.callback()
 def _before_any_command() -> None:
-    from damage_inst.progress import log_to_console
+    from damage_inst.io.progress import log_to_console
 
     log_to_console()
 

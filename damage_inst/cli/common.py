@@ -10,6 +10,7 @@ Images = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The photos' folder, for other people's COCO files.")
 ]
 Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="auto takes a GPU where there is one.")]
+Options = Annotated[list[str] | None, typer.Argument(metavar="[KEY VALUE]...", help="Changes to the config.")]
 Tiled = Annotated[
     bool, typer.Option("--tiled", help="Tile at full resolution, even with one of the papers' models.")
 ]

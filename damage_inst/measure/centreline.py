@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from damage_inst.defect import Defect, Mask, Points, as_bytes
-from damage_inst.thinning import NEIGHBOURS, thin
+from damage_inst.core.defect import Defect, Mask, Points, as_bytes
+from damage_inst.core.thinning import NEIGHBOURS, thin
 
 _Graph = dict[int, list[int]]  # each centreline pixel's neighbours, by flat index
 

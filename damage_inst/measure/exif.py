@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL.ExifTags import GPS, IFD, Base
 
-from damage_inst.photos import open_image, read_exif
+from damage_inst.io.photos import open_image, read_exif
 
 _FULL_FRAME_DIAGONAL = math.hypot(36, 24)
 _MM_PER_UNIT = {2: 25.4, 3: 10, 4: 1}  # FocalPlaneResolutionUnit

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from damage_inst.classes import class_named, name_key
-from damage_inst.errors import reading
-from damage_inst.files import find_bundled, read_yaml
+from damage_inst.core.classes import class_named, name_key
+from damage_inst.core.errors import reading
+from damage_inst.io.files import find_bundled, read_yaml
 
 UNDETERMINED = "undetermined"
 _MM_PER_UNIT = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "ft": 304.8}

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from damage_inst.defect import Box
-from damage_inst.errors import InputError
-from damage_inst.files import replacing
+from damage_inst.core.defect import Box
+from damage_inst.core.errors import InputError
+from damage_inst.io.files import replacing
+from damage_inst.io.photos import Pixels, fitted
 from damage_inst.measure.scale import Scale
-from damage_inst.photos import Pixels, fitted
 
 _DICTIONARY, _ID = cv2.aruco.DICT_5X5_50, 0
 _CELLS = 7  # a side, with the black border

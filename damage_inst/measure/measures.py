@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from damage_inst.classes import REBAR
-from damage_inst.defect import Defect, Points
-from damage_inst.errors import reading
+from damage_inst.core.classes import REBAR
+from damage_inst.core.defect import Defect, Points
+from damage_inst.core.errors import reading
+from damage_inst.io.photos import Pixels
 from damage_inst.measure.centreline import step_lengths, trace
 from damage_inst.measure.scale import PIXELS, Scale
 from damage_inst.measure.width import MOSTLY, Widths, outline_widths, profile_widths, running_median
-from damage_inst.photos import Pixels
 
 _MEDIAN_STATIONS = 13  # about 20 pixels: a pore or a chip shorter than half of this is not the widest point
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from damage_inst.annotations.pairing import PhotoIndex
-from damage_inst.errors import InputError, reading
-from damage_inst.spreadsheet import read_rows
+from damage_inst.core.errors import InputError, reading
+from damage_inst.datasets.pairing import PhotoIndex
+from damage_inst.io.spreadsheet import read_rows
 
 log = logging.getLogger(__name__)
 

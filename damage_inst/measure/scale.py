@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from damage_inst.defect import Points
+from damage_inst.core.defect import Points
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from damage_inst.defect import Box, Defect
+from damage_inst.core.defect import Box, Defect
+from damage_inst.io.photos import Pixels
 from damage_inst.measure.centreline import Branch, contains, resampled, smoothed, step_lengths
-from damage_inst.photos import Pixels
 
 Values = NDArray[np.float64]  # one for each station of a branch
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from damage_inst.defect import Box
+from damage_inst.core.defect import Box
 
 Image = NDArray[np.float32]  # (height, width, 3) from 0 to 255, drawn on in place
 Field = NDArray[np.float32]  # (height, width)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from damage_inst.defect import Mask, distance_to
+from damage_inst.core.defect import Mask, distance_to
 from damage_inst.synthetic.brushes import (
     Field,
     Image,

@@ -9,10 +9,10 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image
 
-from damage_inst.classes import CRACK
-from damage_inst.defect import Defect, distance_to, from_mask
+from damage_inst.core.classes import CRACK
+from damage_inst.core.defect import Defect, distance_to, from_mask
+from damage_inst.io.photos import Pixels, read_photo
 from damage_inst.measure.marker import marker_image
-from damage_inst.photos import Pixels, read_photo
 from damage_inst.synthetic.brushes import Stroke, blur, shade, to_bytes, walk, wobble
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from damage_inst.annotations.palette import Palette
-from damage_inst.annotations.writers import painted_mask
-from damage_inst.classes import BUILT_IN, CRACK, EFFLORESCENCE, REBAR, SPALLING, VOID, DamageClass
-from damage_inst.defect import Defect, Mask, components
-from damage_inst.photos import Pixels, write_image
+from damage_inst.core.classes import BUILT_IN, CRACK, EFFLORESCENCE, REBAR, SPALLING, VOID, DamageClass
+from damage_inst.core.defect import Defect, Mask, components
+from damage_inst.datasets.palette import Palette
+from damage_inst.datasets.writers import painted_mask
+from damage_inst.io.photos import Pixels, write_image
 from damage_inst.synthetic import damage
 from damage_inst.synthetic.brushes import Stroke, blur, to_bytes
 from damage_inst.synthetic.distractors import DISTRACTORS, concrete

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from damage_inst.errors import InputError
+from damage_inst.core.errors import InputError
 
 if not all(map(find_spec, ("torch", "detectron2", "timm"))):
     raise InputError(

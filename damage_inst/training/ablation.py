@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from damage_inst.arguments import Paths
-from damage_inst.errors import InputError
-from damage_inst.evaluation import evaluate
-from damage_inst.files import claim_folder
-from damage_inst.metrics.summary import PURPOSES, RATIOS
-from damage_inst.metrics.tables import Table, fraction, hadinata_table, percent
+from damage_inst.core.arguments import Paths
+from damage_inst.core.errors import InputError
+from damage_inst.evaluation.evaluate import evaluate
+from damage_inst.evaluation.summary import PURPOSES, RATIOS
+from damage_inst.evaluation.tables import Table, fraction, hadinata_table, percent
+from damage_inst.io.files import claim_folder
 from damage_inst.training.run import train as train_one
 
 

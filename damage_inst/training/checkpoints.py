@@ -13,9 +13,9 @@ from detectron2.config import CfgNode
 from detectron2.modeling import META_ARCH_REGISTRY
 from torch import Tensor
 
-from damage_inst.errors import InputError, reading
-from damage_inst.files import replacing
-from damage_inst.inference.spec import ModelSpec
+from damage_inst.core.errors import InputError, reading
+from damage_inst.detection.spec import ModelSpec
+from damage_inst.io.files import replacing
 from damage_inst.training.config import apply_options, model_spec, stored_config
 from damage_inst.training.modeling import Model
 

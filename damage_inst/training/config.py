@@ -9,11 +9,11 @@ import torch
 import yaml
 from detectron2.config import CfgNode, get_cfg
 
-from damage_inst.classes import BUILT_IN, DamageClass, class_named, refuse_misspelt
-from damage_inst.errors import InputError
-from damage_inst.files import find_bundled, read_yaml
-from damage_inst.inference.spec import ClassRule, ModelSpec
-from damage_inst.inference.tiling import STRIDE
+from damage_inst.core.classes import BUILT_IN, DamageClass, class_named, refuse_misspelt
+from damage_inst.core.errors import InputError
+from damage_inst.detection.spec import ClassRule, ModelSpec
+from damage_inst.detection.tiling import STRIDE
+from damage_inst.io.files import find_bundled, read_yaml
 
 
 def add_damage_config(cfg: CfgNode) -> None:

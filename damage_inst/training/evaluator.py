@@ -9,13 +9,13 @@ from detectron2.data import MetadataCatalog
 from detectron2.evaluation import DatasetEvaluator
 from detectron2.utils import comm
 
-from damage_inst.annotations.dataset import Dataset
-from damage_inst.classes import DamageClass
-from damage_inst.defect import Defect, components, from_mask
-from damage_inst.inference.detector import Detector
-from damage_inst.metrics.counts import PhotoCounts, Protocol, count_photo
-from damage_inst.metrics.summary import PURPOSES, RATIOS, summarise
-from damage_inst.pieces import join
+from damage_inst.core.classes import DamageClass
+from damage_inst.core.defect import Defect, components, from_mask
+from damage_inst.core.pieces import join
+from damage_inst.datasets.dataset import Dataset
+from damage_inst.detection.detector import Detector
+from damage_inst.evaluation.counts import PhotoCounts, Protocol, count_photo
+from damage_inst.evaluation.summary import PURPOSES, RATIOS, summarise
 
 
 class DamageEvaluator(DatasetEvaluator):

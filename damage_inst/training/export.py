@@ -12,14 +12,14 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from damage_inst.arguments import Paths, path_list
-from damage_inst.defect import Box, paint
-from damage_inst.errors import InputError
-from damage_inst.files import replacing
-from damage_inst.inference.detector import Detector
-from damage_inst.inference.onnx import SPEC_KEY, OnnxPredictor, as_input
-from damage_inst.inference.spec import ModelSpec, Predictor
-from damage_inst.photos import Pixels
+from damage_inst.core.arguments import Paths, path_list
+from damage_inst.core.defect import Box, paint
+from damage_inst.core.errors import InputError
+from damage_inst.detection.detector import Detector
+from damage_inst.detection.onnx import SPEC_KEY, OnnxPredictor, as_input
+from damage_inst.detection.spec import ModelSpec, Predictor
+from damage_inst.io.files import replacing
+from damage_inst.io.photos import Pixels
 from damage_inst.synthetic import make_scene
 from damage_inst.training.checkpoints import Checkpoint
 from damage_inst.training.modeling import Model

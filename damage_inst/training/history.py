@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from torch.utils.tensorboard import SummaryWriter
 
-from damage_inst.files import replacing, write_text
+from damage_inst.io.files import replacing, write_text
 
 Row = dict[str, float]  # "iteration", and losses or validation figures
 

@@ -9,8 +9,8 @@ from multiprocessing.queues import SimpleQueue
 import torch
 from torch import distributed, multiprocessing
 
-from damage_inst.errors import InputError
-from damage_inst.progress import log_to_console, usable_cores
+from damage_inst.core.errors import InputError
+from damage_inst.io.progress import log_to_console, usable_cores
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from pathlib import Path
 import torch
 from numpy.typing import NDArray
 
-from damage_inst.inference.spec import ModelSpec
-from damage_inst.photos import Pixels
+from damage_inst.detection.spec import ModelSpec
+from damage_inst.io.photos import Pixels
 from damage_inst.training.checkpoints import Checkpoint
 from damage_inst.training.modeling import Model
 

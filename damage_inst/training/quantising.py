@@ -11,10 +11,10 @@ import onnx
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from damage_inst.annotations.coco import load_dataset
-from damage_inst.inference.onnx import as_input
-from damage_inst.inference.spec import ModelSpec
-from damage_inst.photos import Pixels, fitted
+from damage_inst.datasets.formats.coco import load_dataset
+from damage_inst.detection.onnx import as_input
+from damage_inst.detection.spec import ModelSpec
+from damage_inst.io.photos import Pixels, fitted
 from damage_inst.training.modeling import Model
 
 MID_GREY = 128

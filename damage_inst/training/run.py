@@ -9,14 +9,14 @@ from typing import Any
 import yaml
 from detectron2.config import CfgNode
 
-from damage_inst.annotations.check import quick_problems
-from damage_inst.annotations.dataset import Dataset
-from damage_inst.arguments import Paths, path_list
-from damage_inst.classes import DamageClass, class_named, in_order
-from damage_inst.errors import InputError, raise_all
-from damage_inst.evaluation import evaluate
-from damage_inst.files import claim_folder, write_text
-from damage_inst.inference.detector import Detector
+from damage_inst.core.arguments import Paths, path_list
+from damage_inst.core.classes import DamageClass, class_named, in_order
+from damage_inst.core.errors import InputError, raise_all
+from damage_inst.datasets.check import quick_problems
+from damage_inst.datasets.dataset import Dataset
+from damage_inst.detection.detector import Detector
+from damage_inst.evaluation.evaluate import evaluate
+from damage_inst.io.files import claim_folder, write_text
 from damage_inst.training.checkpoints import LAST, Checkpoint
 from damage_inst.training.config import load_config, model_spec
 from damage_inst.training.data.catalog import dataset_file, find_dataset

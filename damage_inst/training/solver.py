@@ -11,7 +11,7 @@ from detectron2.utils import comm
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from damage_inst.errors import InputError
+from damage_inst.core.errors import InputError
 from damage_inst.training.data.samples import Sample
 from damage_inst.training.modeling import Model
 

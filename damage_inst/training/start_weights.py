@@ -10,9 +10,9 @@ from detectron2.checkpoint.c2_model_loading import align_and_update_state_dicts
 from detectron2.utils.file_io import PathManager
 from torch import Tensor
 
-from damage_inst.errors import InputError, reading
-from damage_inst.inference.spec import ModelSpec
-from damage_inst.shipped import SHIPPED_WEIGHTS
+from damage_inst.core.errors import InputError, reading
+from damage_inst.detection.shipped import SHIPPED_WEIGHTS
+from damage_inst.detection.spec import ModelSpec
 from damage_inst.training.checkpoints import checkpoint_file, load_tensors
 from damage_inst.training.modeling import Model
 

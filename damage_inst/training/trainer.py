@@ -13,11 +13,11 @@ from detectron2.utils import comm
 from detectron2.utils.events import EventStorage
 from torch import Tensor
 
-from damage_inst.annotations.dataset import Dataset
-from damage_inst.errors import InputError
-from damage_inst.inference.detector import Detector
-from damage_inst.inference.spec import ModelSpec
-from damage_inst.progress import track
+from damage_inst.core.errors import InputError
+from damage_inst.datasets.dataset import Dataset
+from damage_inst.detection.detector import Detector
+from damage_inst.detection.spec import ModelSpec
+from damage_inst.io.progress import track
 from damage_inst.training.checkpoints import BEST, LAST, Checkpoint, build_model
 from damage_inst.training.data.samples import Samples, build_loader
 from damage_inst.training.evaluator import DamageEvaluator

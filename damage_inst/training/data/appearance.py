@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from damage_inst.defect import as_bytes
-from damage_inst.photos import Pixels
+from damage_inst.core.defect import as_bytes
+from damage_inst.io.photos import Pixels
 from damage_inst.synthetic.brushes import to_bytes
 from damage_inst.synthetic.damage import crack_strokes, draw_crack
 from damage_inst.synthetic.distractors import DISTRACTORS

@@ -8,13 +8,13 @@ from typing import Any
 from detectron2.data import DatasetCatalog, MetadataCatalog
 from detectron2.structures import BoxMode
 
-from damage_inst import rle
-from damage_inst.annotations.coco import load_dataset
-from damage_inst.annotations.dataset import Dataset
-from damage_inst.arguments import Names, name_list
-from damage_inst.classes import DamageClass, class_named
-from damage_inst.errors import InputError
-from damage_inst.pieces import cut
+from damage_inst.core import rle
+from damage_inst.core.arguments import Names, name_list
+from damage_inst.core.classes import DamageClass, class_named
+from damage_inst.core.errors import InputError
+from damage_inst.core.pieces import cut
+from damage_inst.datasets.dataset import Dataset
+from damage_inst.datasets.formats.coco import load_dataset
 
 
 def register_dataset(

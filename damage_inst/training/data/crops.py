@@ -9,11 +9,11 @@ from detectron2.config import CfgNode
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from damage_inst.annotations.dataset import Entry
-from damage_inst.defect import Box, Defect, as_bytes, paint
-from damage_inst.inference.spec import ModelSpec
-from damage_inst.inference.tiling import plan_views
-from damage_inst.photos import Pixels, resized
+from damage_inst.core.defect import Box, Defect, as_bytes, paint
+from damage_inst.datasets.dataset import Entry
+from damage_inst.detection.spec import ModelSpec
+from damage_inst.detection.tiling import plan_views
+from damage_inst.io.photos import Pixels, resized
 
 _CACHE_BYTES = 2**30  # of decoded photos in each process; a crop costs far less than a decoding
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torchvision.ops import roi_align
 
-from damage_inst.defect import Box, Defect
+from damage_inst.core.defect import Box, Defect
 
 _SMALL = 192  # pixels a side; masks up to this share a stack, so that one spall does not enlarge every layer
 

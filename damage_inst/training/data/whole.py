@@ -7,10 +7,10 @@ import numpy as np
 from detectron2.config import CfgNode
 from numpy.random import Generator
 
-from damage_inst.annotations.dataset import Entry
-from damage_inst.defect import Box, Defect, as_bytes
-from damage_inst.photos import Pixels, resized
-from damage_inst.pieces import cut
+from damage_inst.core.defect import Box, Defect, as_bytes
+from damage_inst.core.pieces import cut
+from damage_inst.datasets.dataset import Entry
+from damage_inst.io.photos import Pixels, resized
 
 
 @dataclass(frozen=True)

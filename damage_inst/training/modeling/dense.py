@@ -11,8 +11,8 @@ from detectron2.structures import ImageList
 from torch import Tensor, nn
 from torch.nn import functional
 
-from damage_inst.errors import InputError
-from damage_inst.inference.tiling import STRIDE
+from damage_inst.core.errors import InputError
+from damage_inst.detection.tiling import STRIDE
 from damage_inst.training import losses
 
 

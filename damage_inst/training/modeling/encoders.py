@@ -11,7 +11,7 @@ from detectron2.modeling import BACKBONE_REGISTRY, FPN, Backbone
 from detectron2.modeling.backbone.fpn import LastLevelMaxPool
 from torch import Tensor
 
-from damage_inst.errors import InputError
+from damage_inst.core.errors import InputError
 from damage_inst.training.modeling.depthwise import speed_up_depthwise
 
 logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the classifier goes unused

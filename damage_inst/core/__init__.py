@@ -1,0 +1,1 @@
+"""The shared vocabulary: classes, defects, and the geometry of masks."""

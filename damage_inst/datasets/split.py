@@ -1,0 +1,75 @@
+"""Dividing photos into train, validation and test so that no source photo is in two."""
+
+import random
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from damage_inst.core.defect import linked_groups
+from damage_inst.core.errors import InputError
+from damage_inst.datasets.duplicates import near_duplicates
+from damage_inst.datasets.formats.coco import load_dataset
+
+_PARTS = ("train", "val", "test")
+# What Roboflow, augmentation scripts and file managers add to the name of a copy.
+_COPY_MARKS = re.compile(
+    r"(_(jpe?g|png))?\.rf\.[0-9a-f]+$|([\s_-]+(rot(ated?)?|[hv]?flip(ped)?|aug|crop|tile|patch|copy)[\s_\d-]*)+$",
+    re.IGNORECASE,
+)
+
+
+def parse_shares(split: str | Sequence[float]) -> dict[str, float]:
+    """Read `80,20`, `0.7/0.15/0.15`, `0.2` (for validation) or `train=80,test=20`."""
+    text = split if isinstance(split, str) else ",".join(map(str, split))
+    parts = [part.strip().rstrip("%").rpartition("=") for part in re.split(r"[,/:]", text)]
+    names = [name or default for (name, _, _), default in zip(parts, _PARTS, strict=False)]
+    try:
+        shares = {name: float(part[2]) for name, part in zip(names, parts, strict=True)}
+    except ValueError:
+        shares = {}
+    if len(shares) == 1 and 0 < (share := shares.popitem()[1]) < 1:
+        return {"train": max(share, 1 - share), "val": min(share, 1 - share)}
+    if len(shares) < 2 or not all(0 < share <= 100 and name.isidentifier() for name, share in shares.items()):
+        raise InputError(f"--split {text}: give two or three shares, such as 80,20 or 70,15,15.")
+    return shares
+
+
+def part_path(out: Path, part: str) -> Path:
+    return out.with_stem(f"{out.stem}_{part}")
+
+
+def refuse_overlap(out: Path, shares: Mapping[str, float], photos: Collection[Path]) -> None:
+    """Stop if a part that this split doesn't replace, such as an earlier test set, holds any of `photos`."""
+    real = {photo.resolve() for photo in photos}
+    for other in (part_path(out, part) for part in _PARTS if part not in shares):
+        if other.is_file() and any(entry.path.resolve() in real for entry in load_dataset(other).entries):
+            raise InputError(f"{other}: holds photos of this split too. Delete it, or choose another --out.")
+
+
+def split_photos(
+    photos: Sequence[Path], shares: Mapping[str, float], seed: int, source_pattern: str | None = None
+) -> list[str]:
+    """The part that each photo goes to. Copies of one photo, by name or by content, stay together."""
+    try:
+        pattern = re.compile(source_pattern) if source_pattern else None
+    except re.error as error:
+        raise InputError(
+            f"--source-pattern {source_pattern}: is not a regular expression ({error})."
+        ) from error
+    first_of: dict[tuple[Path, str], int] = {}
+    links = list(near_duplicates(photos))
+    for index, photo in enumerate(photos):
+        match = pattern.search(photo.stem) if pattern else None
+        source = match[0] if match else _COPY_MARKS.sub("", photo.stem)
+        links.append((index, first_of.setdefault((photo.parent, source), index)))
+    groups = sorted(linked_groups(len(photos), links))
+    if len(groups) < len(shares):
+        raise InputError(f"--split: {len(groups)} source photos can't fill {len(shares)} parts.")
+    random.Random(seed).shuffle(groups)
+    parts, sizes = [""] * len(photos), dict.fromkeys(shares, 0)
+    for group in groups:
+        part = min(shares, key=lambda name: (sizes[name] > 0, (sizes[name] + len(group) / 2) / shares[name]))
+        sizes[part] += len(group)
+        for index in group:
+            parts[index] = part
+    return parts

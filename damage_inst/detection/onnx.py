@@ -1,0 +1,59 @@
+"""The predictor for ONNX files, which needs no PyTorch."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+from numpy.typing import NDArray
+
+from damage_inst.core.errors import InputError, reading
+from damage_inst.detection.spec import ModelSpec
+from damage_inst.io.photos import Pixels
+from damage_inst.io.progress import usable_cores
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
+
+import onnxruntime
+
+SPEC_KEY = "damage_inst"  # of the file's metadata
+_CUDA = "CUDAExecutionProvider"
+
+
+def as_input(pixels: Pixels) -> NDArray:
+    """Our ONNX files take (height, width, RGBA) bytes, with an alpha of 255."""
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+
+
+class OnnxPredictor:
+    def __init__(self, path: Path, device: str = "auto", threads: int | None = None) -> None:
+        has_gpu = _CUDA in onnxruntime.get_available_providers()
+        self._providers = [_CUDA] * (has_gpu and device != "cpu") + ["CPUExecutionProvider"]
+        with reading(path):
+            # From bytes, so that a model can't name other files as its weights.
+            model = path.read_bytes()
+            self._session = self._open(model, threads=1)
+            metadata = self._session.get_modelmeta().custom_metadata_map
+            if SPEC_KEY not in metadata:
+                raise ValueError("does not say what its classes are. Make it with `damage-inst export`.")
+            self.spec = ModelSpec.from_json(metadata[SPEC_KEY])
+        if device == "cuda" and _CUDA not in self._session.get_providers():
+            raise InputError("--device cuda: needs onnxruntime-gpu in place of onnxruntime, CUDA, and a GPU.")
+        # A tile a core keeps every core busy, where one tile across cores has them wait for each other.
+        self.concurrency = threads or usable_cores()
+        if not self.spec.tiled and self.concurrency > 1:
+            self._session, self.concurrency = self._open(model, self.concurrency), 1
+
+    def _open(self, model: bytes, threads: int) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4
+        options.enable_mem_pattern = False  # it would keep a plan, and its memory, for each tile shape
+        try:
+            return onnxruntime.InferenceSession(model, options, self._providers)
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise ValueError(f"is not an ONNX model that can run here ({error}).") from error
+
+    def __call__(self, pixels: Pixels) -> Sequence[NDArray]:
+        outputs: list[NDArray] = self._session.run(None, {"pixels": as_input(pixels)})
+        return outputs

@@ -1,0 +1,91 @@
+"""From the counts of many photos to the figures of `metrics.json`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from statistics import fmean
+from typing import Any
+
+from damage_inst.core.classes import REBAR, SPALLING, DamageClass, in_order
+from damage_inst.evaluation.average_precision import average_precision
+from damage_inst.evaluation.counts import ClassCounts, PhotoCounts, Protocol, Tally, ratio
+
+FORMAT_VERSION = 1
+PURPOSES = ("localization", "segmentation")
+RATIOS = ("precision", "recall")
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    """The mean of the values that are defined."""
+    defined = [value for value in values if value is not None]
+    return fmean(defined) if defined else None
+
+
+def average_rows(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Kim & Cho's averages: means over photos, not ratios of pooled counts."""
+    return {
+        purpose: {name: mean(row[purpose][name] for row in rows) for name in RATIOS} for purpose in PURPOSES
+    }
+
+
+def group_of(classes: Iterable[DamageClass]) -> str:
+    """The block of Table 1 for a photo whose truth holds these classes."""
+    kinds = {"spalling/rebar" if cls in {SPALLING, REBAR} else cls.name for cls in classes}
+    return "collocated" if len(kinds) > 1 else kinds.pop() if kinds else "no damage"
+
+
+def summarise(photos: Sequence[PhotoCounts], protocol: Protocol) -> dict[str, Any]:
+    rows = [_row(photo) for photo in photos]
+    classes = {
+        cls.name: _class_figures(cls, [photo.classes[cls] for photo in photos if cls in photo.classes])
+        for cls in in_order(cls for photo in photos for cls in photo.classes)
+    }
+    pooled_background = sum((photo.background for photo in photos), Tally())
+    background = {"iou": pooled_background.iou, "f1": pooled_background.f1}
+    groups = sorted(
+        {row["group"] for row in rows}, key=lambda name: (name in {"collocated", "no damage"}, name)
+    )
+    return {
+        "format_version": FORMAT_VERSION,
+        "protocol": asdict(protocol),
+        "overall": {
+            **average_rows(rows),
+            "accuracy": ratio(sum(p.correct_pixels for p in photos), sum(p.all_pixels for p in photos)),
+            "mean_iou": mean(each["iou"] for each in (background, *classes.values())),
+            "mean_f1": mean(each["f1"] for each in (background, *classes.values())),
+            "damage_iou": mean(each["iou"] for each in classes.values()),
+            **{key: mean(each[key] for each in classes.values()) for key in ("ap", "ap50", "ap75")},
+            "photos_with_findings": mean(any(c.pixels.predicted for c in p.classes.values()) for p in photos),
+        },
+        "background": background,
+        "classes": classes,
+        "groups": {group: average_rows([row for row in rows if row["group"] == group]) for group in groups},
+        "photos": rows,
+    }
+
+
+def _ratios(tallies: Iterable[Tally]) -> dict[str, float | None]:
+    total = sum(tallies, Tally())
+    return {"precision": total.precision, "recall": total.recall}
+
+
+def _row(photo: PhotoCounts) -> dict[str, Any]:
+    return {
+        "photo": photo.name,
+        "group": group_of(cls for cls, counts in photo.classes.items() if counts.pixels.true),
+        "localization": _ratios(counts.masks for counts in photo.classes.values()),
+        "segmentation": _ratios(counts.pixels for counts in photo.classes.values()),
+    }
+
+
+def _class_figures(cls: DamageClass, photos: Sequence[ClassCounts]) -> dict[str, Any]:
+    pixels = sum((photo.pixels for photo in photos), Tally())
+    return {
+        "iou": pixels.iou,
+        "f1": pixels.f1,
+        "cl_iou": sum((photo.centreline for photo in photos), Tally()).iou if cls.slender else None,
+        "segmentation": _ratios([pixels]),
+        "localization": _ratios(photo.masks for photo in photos),
+        "one_to_one": _ratios(photo.matches for photo in photos),
+        "false_defects_per_photo": mean(photo.false_defects for photo in photos),
+        **average_precision(photos),
+    }

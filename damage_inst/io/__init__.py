@@ -1,0 +1,1 @@
+"""Files, photos, spreadsheets and the console."""
