@@ -23,8 +23,8 @@ from detectron2.utils.events import EventStorage
 from damage_inst.core.classes import CRACK, REBAR, SPALLING
 from damage_inst.datasets.formats.coco import CocoWriter, to_annotation
 from damage_inst.evaluation.tables import Table
+from damage_inst.io.parallel import usable_cores
 from damage_inst.io.photos import write_image
-from damage_inst.io.progress import usable_cores
 from damage_inst.synthetic import make_scene
 from damage_inst.training import load_config, register_dataset
 from damage_inst.training.checkpoints import build_model

@@ -12,8 +12,9 @@ from damage_inst.datasets.duplicates import near_duplicates
 from damage_inst.datasets.formats.coco import load_dataset
 from damage_inst.io.drawing import montage, overlay
 from damage_inst.io.files import claim_folder
+from damage_inst.io.parallel import threaded_map
 from damage_inst.io.photos import Pixels, photo_size, write_image
-from damage_inst.io.progress import threaded_map, track
+from damage_inst.io.progress import track
 
 _SPECK = 4  # pixels; a label smaller than this is a slip of the brush
 _ON_SHEET = 48

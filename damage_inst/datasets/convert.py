@@ -23,8 +23,9 @@ from damage_inst.datasets.sheet import Canvas, Context, Sheet
 from damage_inst.datasets.split import parse_shares, part_path, refuse_overlap, split_photos
 from damage_inst.datasets.writers import LOSSES, write_dataset
 from damage_inst.io.files import claim_folder, is_litter, label_names
+from damage_inst.io.parallel import threaded_map
 from damage_inst.io.photos import find_photos, photo_size, read_photo, write_image
-from damage_inst.io.progress import threaded_map, track
+from damage_inst.io.progress import track
 
 Photos = Path | str | Sequence[Path]  # a folder, or the files themselves
 

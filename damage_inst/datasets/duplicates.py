@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from damage_inst.core.errors import InputError
+from damage_inst.io.parallel import threaded_map
 from damage_inst.io.photos import read_photo
-from damage_inst.io.progress import threaded_map, track
+from damage_inst.io.progress import track
 
 _SIDE = 24
 _ALIKE = 0.95  # correlation of fingerprints

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from damage_inst.core.errors import InputError, reading
 from damage_inst.detection.spec import ModelSpec
+from damage_inst.io.parallel import usable_cores
 from damage_inst.io.photos import Pixels
-from damage_inst.io.progress import usable_cores
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
 

@@ -9,7 +9,7 @@ from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, Th
 from contextlib import contextmanager
 
 from damage_inst.core.errors import InputError
-from damage_inst.io.progress import usable_cores
+from damage_inst.io.parallel import usable_cores
 
 
 @contextmanager

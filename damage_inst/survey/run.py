@@ -14,7 +14,8 @@ from damage_inst.core.errors import InputError, raise_all, reading
 from damage_inst.datasets.dataset import Entry
 from damage_inst.detection.models import model_file
 from damage_inst.io.files import file_digest
-from damage_inst.io.progress import bounded_map, track, usable_cores
+from damage_inst.io.parallel import bounded_map, usable_cores
+from damage_inst.io.progress import track
 from damage_inst.measure.grades import Rule
 from damage_inst.reports.page import write_page
 from damage_inst.reports.record import Photo, Record, Survey, table_rows

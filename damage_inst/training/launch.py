@@ -10,7 +10,8 @@ import torch
 from torch import distributed, multiprocessing
 
 from damage_inst.core.errors import InputError
-from damage_inst.io.progress import log_to_console, usable_cores
+from damage_inst.io.parallel import usable_cores
+from damage_inst.io.progress import log_to_console
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,9 @@ from damage_inst.core.errors import InputError, reading
 from damage_inst.datasets.paint import covered, read_paint
 from damage_inst.datasets.pairing import PhotoIndex
 from damage_inst.datasets.sheet import Canvas, Context, Sheet
+from damage_inst.io.parallel import threaded_map
 from damage_inst.io.photos import open_image, photo_size, to_rgb, upright
-from damage_inst.io.progress import threaded_map, track
+from damage_inst.io.progress import track
 
 _MAX_VALUES = 16  # a lone class drawn in more values than this has soft edges
 

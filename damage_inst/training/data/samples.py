@@ -19,8 +19,8 @@ from damage_inst.core.defect import Box, Defect, paint
 from damage_inst.core.errors import InputError
 from damage_inst.datasets.dataset import Dataset, Entry
 from damage_inst.detection.spec import ModelSpec
+from damage_inst.io.parallel import usable_cores
 from damage_inst.io.photos import Pixels
-from damage_inst.io.progress import usable_cores
 from damage_inst.training.data.appearance import add_crack, add_distractors, vary_camera
 from damage_inst.training.data.crops import RandomCrop
 from damage_inst.training.data.masks import CroppedMasks
