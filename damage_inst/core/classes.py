@@ -50,6 +50,9 @@ REBAR = DamageClass(
 )
 VOID = DamageClass("void", (255, 200, 0), False, ("bughole",))
 BUILT_IN = (CRACK, EFFLORESCENCE, SPALLING, REBAR, VOID)
+# These two are no damage, and are in no dataset's classes. They go by LabelMe's names for them.
+BACKGROUND = DamageClass("_background_", (0, 0, 0))
+IGNORED = DamageClass("__ignore__", (224, 224, 192))  # the labels say nothing about these pixels
 
 
 def name_key(name: str) -> str:

@@ -14,13 +14,13 @@ from damage_inst.core.arguments import Names, name_list
 from damage_inst.core.classes import BUILT_IN, CRACK, DamageClass, in_order, refuse_misspelt
 from damage_inst.core.defect import Box, Defect
 from damage_inst.core.errors import InputError, raise_all, reading
-from damage_inst.datasets.dataset import require_size
+from damage_inst.datasets.dataset import Entry, require_size
 from damage_inst.datasets.formats.coco import CocoWriter, load_dataset, refuse_foreign, to_annotation
 from damage_inst.datasets.formats.recognise import Labels, read_labels
 from damage_inst.datasets.pairing import PhotoIndex
 from damage_inst.datasets.palette import Palette
 from damage_inst.datasets.sheet import Canvas, Context, Sheet
-from damage_inst.datasets.split import parse_shares, part_path, refuse_overlap, split_photos
+from damage_inst.datasets.split import parse_shares, part_path, refuse_overlap, split_entries
 from damage_inst.datasets.writers import LOSSES, write_dataset
 from damage_inst.io.files import claim_folder, is_litter, label_names
 from damage_inst.io.parallel import threaded_map
@@ -86,7 +86,7 @@ def convert(
         if shares and to == "coco":
             refuse_overlap(out, shares, {pair.photo for pair in pairs})
         parts = (
-            split_photos([p.photo for p in pairs], shares, seed, source_pattern)
+            split_entries([Entry(p.photo, *p.size) for p in pairs], shares, seed, source_pattern)
             if shares
             else [""] * len(pairs)
         )

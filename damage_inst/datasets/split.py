@@ -5,17 +5,12 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from damage_inst.core.defect import linked_groups
 from damage_inst.core.errors import InputError
-from damage_inst.datasets.duplicates import near_duplicates
+from damage_inst.datasets.dataset import Dataset, Entry
 from damage_inst.datasets.formats.coco import load_dataset
+from damage_inst.datasets.sources import source_groups
 
 _PARTS = ("train", "val", "test")
-# What Roboflow, augmentation scripts and file managers add to the name of a copy.
-_COPY_MARKS = re.compile(
-    r"(_(jpe?g|png))?\.rf\.[0-9a-f]+$|([\s_-]+(rot(ated?)?|[hv]?flip(ped)?|aug|crop|tile|patch|copy)[\s_\d-]*)+$",
-    re.IGNORECASE,
-)
 
 
 def parse_shares(split: str | Sequence[float]) -> dict[str, float]:
@@ -46,30 +41,35 @@ def refuse_overlap(out: Path, shares: Mapping[str, float], photos: Collection[Pa
             raise InputError(f"{other}: holds photos of this split too. Delete it, or choose another --out.")
 
 
-def split_photos(
-    photos: Sequence[Path], shares: Mapping[str, float], seed: int, source_pattern: str | None = None
+def split_entries(
+    entries: Sequence[Entry], shares: Mapping[str, float], seed: int, source_pattern: str | None = None
 ) -> list[str]:
-    """The part that each photo goes to. Copies of one photo, by name or by content, stay together."""
-    try:
-        pattern = re.compile(source_pattern) if source_pattern else None
-    except re.error as error:
-        raise InputError(
-            f"--source-pattern {source_pattern}: is not a regular expression ({error})."
-        ) from error
-    first_of: dict[tuple[Path, str], int] = {}
-    links = list(near_duplicates(photos))
-    for index, photo in enumerate(photos):
-        match = pattern.search(photo.stem) if pattern else None
-        source = match[0] if match else _COPY_MARKS.sub("", photo.stem)
-        links.append((index, first_of.setdefault((photo.parent, source), index)))
-    groups = sorted(linked_groups(len(photos), links))
+    """The name, among those of `shares`, of the part that each entry goes to."""
+    groups = source_groups(entries, source_pattern)
     if len(groups) < len(shares):
-        raise InputError(f"--split: {len(groups)} source photos can't fill {len(shares)} parts.")
+        raise InputError(f"{len(groups)} source photos can't fill {len(shares)} parts. Ask for fewer.")
     random.Random(seed).shuffle(groups)
-    parts, sizes = [""] * len(photos), dict.fromkeys(shares, 0)
+    parts, sizes = [""] * len(entries), dict.fromkeys(shares, 0)
     for group in groups:
         part = min(shares, key=lambda name: (sizes[name] > 0, (sizes[name] + len(group) / 2) / shares[name]))
         sizes[part] += len(group)
         for index in group:
             parts[index] = part
     return parts
+
+
+def deal_folds(
+    dataset: Dataset, count: int, seed: int = 0, source_pattern: str | None = None
+) -> list[Dataset]:
+    """Divide `dataset` into `count` folds of about one size, with no source photo in two.
+
+    `seed` chooses the deal, and `source_pattern` is as in `source_groups`.
+    """
+    if count < 2:
+        raise InputError(f"Give 2 folds or more, not {count}.")
+    shares = {str(number): 1.0 for number in range(count)}
+    parts = split_entries(dataset.entries, shares, seed, source_pattern)
+    return [
+        Dataset(dataset.classes, [e for e, part in zip(dataset.entries, parts, strict=True) if part == fold])
+        for fold in shares
+    ]

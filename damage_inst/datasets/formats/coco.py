@@ -62,7 +62,14 @@ def _parse(path: Path, document: Any, folder: Path) -> tuple[Dataset, int]:
 def _entry(image: Mapping[str, Any], folder: Path) -> Entry:
     width, height = int(image["width"]), int(image["height"])
     check_size(width, height)
-    return Entry(folder / image["file_name"].replace("\\", "/"), width, height)
+    return Entry(
+        folder / image["file_name"].replace("\\", "/"),
+        width,
+        height,
+        [],
+        image.get("ignored", []),
+        image.get("source"),
+    )
 
 
 def _as_rle(segmentation: Any, cls: DamageClass, entry: Entry) -> rle.Rle | None:
@@ -105,6 +112,20 @@ def to_annotation(defect: Defect, width: int, height: int) -> dict[str, Any]:
         "iscrowd": 0,
         **({} if defect.score == 1 else {"score": round(defect.score, 4)}),
     }
+
+
+def save_dataset(dataset: Dataset, path: Path) -> None:
+    """Write `dataset` to the COCO file `path`, for `load_dataset` to read."""
+    with CocoWriter(path) as writer:
+        for entry in dataset.entries:
+            extra: dict[str, Any] = {}
+            if entry.ignored_runs:
+                extra["ignored"] = entry.ignored_runs
+            if entry.source:
+                extra["source"] = entry.source
+            size = entry.width, entry.height
+            writer.add(entry.path, *size, (to_annotation(each, *size) for each in entry.drawn()), **extra)
+        writer.save(dataset.classes)
 
 
 def refuse_foreign(path: Path) -> None:
