@@ -26,6 +26,9 @@ class Sizes:
     length: float | None = None
     width_mean: float | None = None
     width_max: float | None = None
+    width_mean_uncertainty: float | None = None  # plus or minus
+    width_max_uncertainty: float | None = None
+    spacing: float | None = None  # between the cracks of a network
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Measures:
     width_max_is_bound: bool | None = None
     centrelines: list[Points] = field(default_factory=list)
     profile: list[Points] = field(default_factory=list)  # for each branch: (distance, width), in mm if known
+    width_note: str | None = None  # why a width is unknown or a bound, or that the crack is a light one
+    scale_uncertainty: float | None = None  # of every size in millimetres here, as a share
 
 
 def measure_defect(defect: Defect, pixels: Pixels, scale: Scale | float | None = None) -> Measures:

@@ -24,6 +24,7 @@ class PhotoNotes:
     mm_per_px: float | None = None
     origin: str = ""  # of `mm_per_px`
     camera_distance_mm: float | None = None
+    points: Sequence[float] | None = None  # x1, y1, x2, y2, where `mm_per_px` comes from two points
 
 
 def read_photo_csv(path: Path, photos: Sequence[Path]) -> dict[Path, PhotoNotes]:

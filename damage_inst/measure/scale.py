@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,13 @@ class Scale:
         if not (math.isfinite(mm_per_px) and mm_per_px > 0):
             raise ValueError(f"a scale must be above zero, and {mm_per_px:g} is not.")
         return Scale(np.diag([mm_per_px, mm_per_px, 1.0]), origin, mm_per_px)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"homography": self.homography.tolist(), "origin": self.origin, "mm_per_px": self.mm_per_px}
+
+    @staticmethod
+    def from_json(fields: dict[str, Any]) -> "Scale":
+        return Scale(np.array(fields["homography"]), fields["origin"], fields["mm_per_px"])
 
     def depth(self, points: Points) -> NDArray[np.float64]:
         """Positive on the surface's side of the horizon."""
