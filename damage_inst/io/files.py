@@ -5,7 +5,7 @@ import json
 import os
 import uuid
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,15 +24,29 @@ def is_litter(name: str) -> bool:
     return name.startswith(".") or name.casefold() in _LITTER
 
 
-def find_files(root: Path, suffixes: Collection[str]) -> list[Path]:
-    """The files with these suffixes at any depth under `root`, less litter and our own output."""
+def _refuse_unreadable(error: OSError) -> None:
+    raise InputError(f"{error.filename}: can't be read ({error.strerror}).") from error
+
+
+def find_files(
+    root: Path, suffixes: Collection[str], on_unreadable: Callable[[OSError], None] | None = None
+) -> list[Path]:
+    """The files at any depth under `root`, in order, less litter and our own output.
+
+    Args:
+        root: A folder, or one file, which is returned whatever its suffix.
+        suffixes: Those to look for, in lower case and with their dot.
+        on_unreadable: Is told of each folder that can't be listed. Without it, that is an `InputError`.
+    """
     if root.is_file():
         return [root]
     if not root.is_dir():
         raise InputError(f"{root}: no such file or folder.")
     found: list[Path] = []
     visited = set()
-    for folder, folders, names in os.walk(root, followlinks=True):
+    for folder, folders, names in os.walk(
+        root, onerror=on_unreadable or _refuse_unreadable, followlinks=True
+    ):
         real = Path(folder).resolve()
         if real in visited or (MARKER in names and Path(folder) != root):
             folders.clear()
@@ -107,11 +121,16 @@ def read_yaml(path: Path) -> Any:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` on success, so that `path` is never half written."""
+    """Yield a scratch path that becomes `path` on success, so that `path` is never half written.
+
+    The bytes are on the disk before they get the name, so this holds after a power cut too.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f"{_PARTIAL}{uuid.uuid4().hex}{path.suffix}")
     try:
         yield scratch
+        with scratch.open("rb+") as file:  # Windows syncs only a file that is open for writing
+            os.fsync(file.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
