@@ -13,7 +13,8 @@ from damage_inst.core.arguments import name_list
 def convert(
     out: Annotated[Path, Option(metavar="FILE.json", help="The dataset to write; a folder with --to.")],
     labels: Annotated[
-        Path | None, Argument(help="A label file or folder. Leave it out for damage-free photos.")
+        Path | None,
+        Argument(help="A label file or folder, or a set's root. None for damage-free photos."),
     ] = None,
     images: Annotated[
         Path | None, Option(metavar="DIR", help="The photos. By default, beside the labels.")
@@ -22,7 +23,7 @@ def convert(
         str, Option(metavar="NAME|FILE", help="kim-cho, hadinata, mdmcs, or a YAML file.")
     ] = "kim-cho",
     classes: Annotated[
-        str | None, Option(metavar="a,b", help="Names for a mask's values, rising, or as 1=a,3=b.")
+        str | None, Option(metavar="a,b", help="Names for mask values or ids: rising, or as 1=a,3=b.")
     ] = None,
     labelled: Annotated[str | None, Option(metavar="a,b", help="The classes that this set labels.")] = None,
     rename: Annotated[
@@ -33,8 +34,12 @@ def convert(
         int, Option(metavar="PX", help="Add adjacent pixels to cracks, as Kim & Cho did.")
     ] = 0,
     line_width: Annotated[int, Option(metavar="PX", help="The width of line and point shapes.")] = 5,
+    fill_boxes: Annotated[
+        bool, Option("--fill-boxes", help="Take rectangles for outlines, and don't leave them out.")
+    ] = False,
     split: Annotated[
-        str | None, Option(metavar="80,20", help="Write FILE_train, _val and _test, by source photo.")
+        str | None,
+        Option(metavar="80,20", help="Write FILE_train, _val and _test, by source photo; or `none`."),
     ] = None,
     seed: Annotated[int, Option(help="For --split.")] = 0,
     source_pattern: Annotated[
@@ -57,6 +62,7 @@ def convert(
         drop=drop or (),
         widen_cracks=widen_cracks,
         line_width=line_width,
+        fill_boxes=fill_boxes,
         split=split,
         seed=seed,
         source_pattern=source_pattern,

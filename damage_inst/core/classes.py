@@ -7,9 +7,44 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 Colour = tuple[int, int, int]
+
+
+def parse_colour(value: object) -> Colour:
+    """Read `#rrggbb`, a CSS name or `[red, green, blue]`."""
+    from PIL import ImageColor
+
+    match ImageColor.getrgb(value)[:3] if isinstance(value, str) else value:
+        case [int(red), int(green), int(blue)] if all(0 <= part <= 255 for part in (red, green, blue)):
+            return red, green, blue
+    raise ValueError(f"{value!r} is not a colour. Write it as [red, green, blue], each from 0 to 255.")
+
+
+WrittenColour = Annotated[Colour, BeforeValidator(parse_colour)]
+
+
+class ClassFields(BaseModel):
+    """A class as a COCO category, a palette or a model states it."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+
+    name: str
+    colour: Any = Field(None, validation_alias=AliasChoices("colour", "color"))  # read only if it is used
+    slender: bool | None = None
+    aliases: list[str] = []
+
+    def to_class(self) -> "DamageClass":
+        known = class_named(self.name)
+        return DamageClass(
+            known.name,
+            known.colour if known in BUILT_IN or not self.colour else parse_colour(self.colour),
+            known.slender if self.slender is None else self.slender,
+            tuple(dict.fromkeys([*known.aliases, *self.aliases])),
+        )
 
 
 @dataclass(frozen=True)
@@ -32,14 +67,7 @@ class DamageClass:
     @staticmethod
     def from_json(fields: Mapping[str, Any]) -> "DamageClass":
         """Read a COCO category, a palette entry or a model's class. Only `name` is required."""
-        known = class_named(str(fields["name"]))
-        colour = fields.get("colour", fields.get("color"))
-        return DamageClass(
-            known.name,
-            known.colour if known in BUILT_IN or not colour else parse_colour(colour),
-            bool(fields.get("slender", known.slender)),
-            tuple(dict.fromkeys([*known.aliases, *map(str, fields.get("aliases", ()))])),
-        )
+        return ClassFields.model_validate(fields).to_class()
 
 
 CRACK = DamageClass("crack", (255, 0, 0), True, ("cracking", "fissure"))
@@ -51,8 +79,9 @@ REBAR = DamageClass(
 VOID = DamageClass("void", (255, 200, 0), False, ("bughole",))
 BUILT_IN = (CRACK, EFFLORESCENCE, SPALLING, REBAR, VOID)
 # These two are no damage, and are in no dataset's classes. They go by LabelMe's names for them.
-BACKGROUND = DamageClass("_background_", (0, 0, 0))
-IGNORED = DamageClass("__ignore__", (224, 224, 192))  # the labels say nothing about these pixels
+BACKGROUND = DamageClass("_background_", (0, 0, 0), False, ("bg", "unlabeled", "unlabelled", "no_damage"))
+IGNORED = DamageClass("__ignore__", (224, 224, 192), False, ("ignored", "ignore_region", "dont_care"))
+RESERVED = (BACKGROUND, IGNORED)
 
 
 def name_key(name: str) -> str:
@@ -77,6 +106,11 @@ def class_named(name: str, known: Iterable[DamageClass] = ()) -> DamageClass:
     return DamageClass(name, (red, green, blue))
 
 
+def without_number(label: str) -> str:
+    """`crack-1`, `crack3` and `crack (2)` are `crack`."""
+    return re.sub(r"(?<=[^\W\d_])[\s_#.(-]*\d+\)?$", "", label.strip())
+
+
 def refuse_misspelt(names: Iterable[str], present: Iterable[DamageClass]) -> None:
     """A name may be of an absent class, unless it looks like a slip for one that is left unnamed."""
     known = {*present, *BUILT_IN}
@@ -90,13 +124,3 @@ def refuse_misspelt(names: Iterable[str], present: Iterable[DamageClass]) -> Non
 def in_order(classes: Iterable[DamageClass]) -> list[DamageClass]:
     """Each class once: the built-in ones first, then the others by name."""
     return sorted(set(classes), key=lambda c: (BUILT_IN.index(c) if c in BUILT_IN else len(BUILT_IN), c.name))
-
-
-def parse_colour(value: Any) -> Colour:
-    """Read `#rrggbb`, a CSS name or `[red, green, blue]`."""
-    from PIL import ImageColor
-
-    parts = ImageColor.getrgb(value)[:3] if isinstance(value, str) else tuple(value)
-    if len(parts) != 3 or not all(isinstance(part, int) and 0 <= part <= 255 for part in parts):
-        raise ValueError(f"{value!r} is not a colour. Write it as [red, green, blue], each from 0 to 255.")
-    return parts[0], parts[1], parts[2]

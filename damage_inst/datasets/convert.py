@@ -1,33 +1,29 @@
 """`convert`: labels in any known format to a COCO dataset, and on to other formats."""
 
+import filecmp
 import shutil
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from damage_inst.core.arguments import Names, name_list
-from damage_inst.core.classes import BUILT_IN, CRACK, DamageClass, in_order, refuse_misspelt
-from damage_inst.core.defect import Box, Defect
-from damage_inst.core.errors import InputError, raise_all, reading
-from damage_inst.datasets.dataset import Entry, require_size
-from damage_inst.datasets.formats.coco import CocoWriter, load_dataset, refuse_foreign, to_annotation
-from damage_inst.datasets.formats.recognise import Labels, read_labels
-from damage_inst.datasets.pairing import PhotoIndex
-from damage_inst.datasets.palette import Palette
-from damage_inst.datasets.sheet import Canvas, Context, Sheet
-from damage_inst.datasets.split import parse_shares, part_path, refuse_overlap, split_entries
-from damage_inst.datasets.writers import LOSSES, write_dataset
-from damage_inst.io.files import claim_folder, is_litter, label_names
-from damage_inst.io.parallel import threaded_map
-from damage_inst.io.photos import find_photos, photo_size, read_photo, write_image
-from damage_inst.io.progress import track
+from damage_inst.core.arguments import Names
+from damage_inst.core.classes import CRACK
+from damage_inst.core.defect import Box
+from damage_inst.core.errors import InputError
+from damage_inst.datasets.dataset import Dataset, Entry
+from damage_inst.datasets.folders import PARTS
+from damage_inst.datasets.formats.recognise import Photos
+from damage_inst.datasets.load import LoadedLabels, load_labels
+from damage_inst.datasets.palette import DEFAULT, Palette
+from damage_inst.datasets.published import UNSPLIT
+from damage_inst.datasets.sources import compile_pattern, named_copies, source_name
+from damage_inst.datasets.split import parse_shares, refuse_overlap, split_entries
+from damage_inst.datasets.writers import LOSSES, output_paths, refuse_in_use, write_parts
+from damage_inst.io.files import claim_folder
 
-Photos = Path | str | Sequence[Path]  # a folder, or the files themselves
+POOLED = "none"  # as `split`: one dataset, even of a set that is published in parts
 
 
 @dataclass
@@ -41,185 +37,145 @@ class Conversion:
     failures: list[str] = field(default_factory=list)  # files that are not in the output, and why
 
 
-class _Pair(NamedTuple):
-    sheet: Sheet
-    photo: Path
-    size: tuple[int, int]
-
-
 def convert(
     labels: Path | str | None,
     *,
     out: Path | str,
     images: Photos | None = None,
-    palette: Path | str = "kim-cho",
+    palette: Path | str = DEFAULT,
     classes: Names = (),
     labelled: Names = (),
     rename: Mapping[str, str] | None = None,
     drop: Names = (),
     widen_cracks: int = 0,
     line_width: int = 5,
+    fill_boxes: bool = False,
     split: str | Sequence[float] | None = None,
     seed: int = 0,
     source_pattern: str | None = None,
     to: str = "coco",
 ) -> Conversion:
-    """Pair `labels` with the photos in `images` and write them to `out`; see docs/annotations.md.
+    """Pair `labels` with their photos and write them to `out`. If any label is damaged, nothing is written.
 
-    Without `labels`, the photos are a damage-free set. If any label is damaged, nothing is written.
+    The arguments that are not below are those of `load_labels`; docs/annotations.md has the whole.
+
+    Args:
+        out: A `.json` file, or a folder for other formats. Parts of a split add their names to it.
+        widen_cracks: Pixels to add on each side of every crack.
+        split: Shares such as `80,20`, or `none` to pool a set that is published in parts.
+        seed: Chooses the split.
+        source_pattern: A regular expression for the part of a name that tiles of one photo share.
+        to: `coco`, `labelme`, `yolo` or `masks`.
     """
-    source, out = Path(labels) if labels else None, Path(out)
-    shares = parse_shares(split) if split else {}
-    targets = {part: part_path(out, part) for part in shares} or {"": out}
-    _check_call(source, images, list(targets.values()), to, widen_cracks, line_width)
-    classes, labelled, drop = map(name_list, (classes, labelled, drop))
-    context = Context(Palette.load(palette), classes, rename or {}, line_width)
-    with reading("--labelled, --drop or --rename"):
-        wanted, dropped = {context.resolve(n) for n in labelled}, {context.resolve(n) for n in drop}
-    found = _find_labels(source, images, context)
-    result = Conversion(found.format, notes=context.notes)
-
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        photo_folder = out.with_name(f"{out.stem}_photos")
-        pairs = _pair_up(found, scratch / "photos", result, context)
-        if shares and to == "coco":
-            refuse_overlap(out, shares, {pair.photo for pair in pairs})
-        parts = (
-            split_entries([Entry(p.photo, *p.size) for p in pairs], shares, seed, source_pattern)
-            if shares
-            else [""] * len(pairs)
+    out = Path(out)
+    shares = parse_shares(split) if split and split != POOLED else {}
+    pattern = compile_pattern(source_pattern)
+    _check_call(labels, images, to, widen_cracks, line_width)
+    source = Path(labels) if labels else None
+    if shares or not (source and source.is_dir()):  # else the parts are known only once the set is read
+        refuse_in_use(out, list(shares) or [""], to, source)
+    with tempfile.TemporaryDirectory() as scratch:
+        extracted = Path(scratch, "photos")
+        loaded = load_labels(
+            labels,
+            images,
+            palette=palette,
+            classes=classes,
+            labelled=labelled,
+            rename=rename,
+            drop=drop,
+            line_width=line_width,
+            fill_boxes=fill_boxes,
+            extract_to=extracted,
         )
-        writers = {
-            part: stack.enter_context(CocoWriter(path if to == "coco" else scratch / path.name))
-            for part, path in targets.items()
-        }
-        by_part = {part: Counter[DamageClass]() for part in targets}
-        errors = []
-        drawings = threaded_map(partial(_draw, widen_cracks), pairs)
-        for pair, part, drawing in track(zip(pairs, parts, drawings, strict=True), "Converting", len(pairs)):
-            if isinstance(drawing, InputError):
-                errors.append(str(drawing))
-                continue
-            by_part[part].update(cls for cls, _ in drawing)
-            extracted = pair.photo.is_relative_to(scratch)
-            photo = photo_folder / pair.photo.relative_to(scratch / "photos") if extracted else pair.photo
-            writers[part].add(photo, *pair.size, (annotation for _, annotation in drawing))
-        raise_all(errors)
-        counts = sum(by_part.values(), Counter[DamageClass]())
-        with reading("--labelled or --drop"):
-            refuse_misspelt([cls.name for cls in wanted | dropped], [*counts, *context.labelled])
-
-        named = {context.resolve(name.rpartition("=")[2]) for name in classes}
-        kept = in_order((wanted or {*counts, *context.labelled} or named or set(BUILT_IN)) - dropped)
-        result.defects.update({cls.name: counts[cls] for cls in kept})
-        for cls in counts.keys() - kept:
-            context.note(f"{cls.name} defects left out, as asked", counts[cls])
-        if (scratch / "photos").exists():
-            claim_folder(photo_folder, "convert")
-            shutil.copytree(scratch / "photos", photo_folder, dirs_exist_ok=True)
-        for part, writer in writers.items():
-            writer.save(kept)
-            if absent := [cls.name for cls in kept if counts[cls] and not by_part[part][cls]]:
-                context.notes[
-                    f"The {part} part has no {' or '.join(absent)}; another --seed may do better."
-                ] = 0
-            if to != "coco":
-                write_dataset(load_dataset(writer.path), targets[part], to, context.palette)
-                context.notes[LOSSES[to]] = 0
-            result.outputs[targets[part]] = parts.count(part)
-    return result
+        for entry in loaded.dataset.entries:
+            entry.source = source_name(entry.path, pattern) or entry.source
+            if widen_cracks:
+                _widen_cracks(entry, widen_cracks)
+        parts = _divide(loaded, shares, seed) if split != POOLED else {"": loaded.dataset}
+        refuse_in_use(out, list(parts), to, source)
+        if "" not in parts and to == "coco":
+            refuse_overlap(out, parts, [entry.path for entry in loaded.dataset.entries])
+        _keep_extracted(loaded.dataset.entries, extracted, out.with_name(f"{out.stem}_photos"))
+    write_parts(parts, out, to, Palette.load(palette))
+    return _report(loaded, parts, out, to)
 
 
-def _check_call(
-    source: Path | None, images: Photos | None, targets: Sequence[Path], to: str, widen: int, line_width: int
-) -> None:
-    if source is None and images is None:
+def _check_call(labels: object, images: object, to: str, widen: int, line_width: int) -> None:
+    if labels is None and images is None:
         raise InputError("Give the labels, or --images alone for a set of damage-free photos.")
     if to not in {"coco", *LOSSES}:
         raise InputError(f"--to {to}: choose from coco, {', '.join(LOSSES)}.")
     if not 0 <= widen <= 100 or not 1 <= line_width <= 1000:
         raise InputError("--widen-cracks runs from 0 to 100 pixels, and --line-width from 1 to 1000.")
-    for target in targets:
-        if to != "coco":  # people edit these files, so not even our own are replaced
-            if target.exists() and (target.is_file() or not all(is_litter(p.name) for p in target.iterdir())):
-                raise InputError(f"{target}: is in use. Give a new or empty folder for {to} files.")
-        elif target.suffix.lower() != ".json":
-            raise InputError(f"{target}: a dataset's name must end in .json.")
-        elif source and target.resolve() == source.resolve():
-            raise InputError(f"{target}: is the input too. Choose another name for the output.")
-        else:
-            refuse_foreign(target)
 
 
-def _find_labels(source: Path | None, images: Photos | None, context: Context) -> Labels:
-    where = images or (source if source is None or source.is_dir() else source.parent) or ()
-    photos = find_photos(Path(where)) if isinstance(where, Path | str) else list(where)
-    if source is None:
-        return Labels("damage-free", [_blank(photo) for photo in photos], photos)
-    found = read_labels(source, photos, context)
-    if images is None:  # follow the labels' own paths, which may lead out of their folder
-        named = (sheet.source.parent / name for sheet in found.sheets for name in sheet.photo_names)
-        known = {photo.resolve() for photo in found.photos}
-        labels = {sheet.source.resolve() for sheet in found.sheets}
-        found.photos.extend({path.resolve() for path in named if path.is_file()} - known - labels)
-    return found
+def _widen_cracks(entry: Entry, pixels: int) -> None:
+    frame = Box(0, 0, entry.width, entry.height)
+    defects = (d.widened(pixels).clipped(frame) if d.cls == CRACK else d for d in entry.drawn())
+    entry.annotations = Entry.of(entry.path, entry.width, entry.height, filter(None, defects)).annotations
 
 
-def _blank(photo: Path) -> Sheet:
-    return Sheet(photo, (str(photo.absolute()),), lambda _: [])
+def _divide(loaded: LoadedLabels, shares: Mapping[str, float], seed: int) -> dict[str, Dataset]:
+    """The parts by name, or the whole under no name. A published part that `shares` does not name stays."""
+    entries = _without_repeats(loaded)
+    part_of = {entry.path: loaded.parts.get(entry.path, "") for entry in entries}
+    if shares:
+        dealt = [entry for entry in entries if part_of[entry.path] in {"", UNSPLIT, "train", *shares}]
+        part_of.update(zip((entry.path for entry in dealt), split_entries(dealt, shares, seed), strict=True))
+    if loaded.parts:
+        names = list(part_of.values())
+        if leaks := sum(names[i] != names[j] for i, j in named_copies(list(part_of))):
+            loaded.notes["photos are named as copies of one in another published part; see `check`"] = leaks
+    used = set(part_of.values())
+    return {
+        part: replace(loaded.dataset, entries=[entry for entry in entries if part_of[entry.path] == part])
+        for part in dict.fromkeys([*shares, *PARTS, UNSPLIT, ""])
+        if part in used
+    }
 
 
-def _pair_up(found: Labels, extracted: Path, result: Conversion, context: Context) -> list[_Pair]:
-    """Match sheets with photos. Photos that exist only inside their label file go to `extracted`."""
-    index = PhotoIndex(found.photos)
-    sheets: dict[Path, Sheet] = {}
-    own_names = label_names([sheet.source for sheet in found.sheets]) if found.sheets else []
-    for sheet, own_name in zip(found.sheets, own_names, strict=True):
-        photo = index.find(sheet.photo_names, sheet.source)
-        if photo is None and sheet.embedded_photo:
-            with reading(sheet.source):
-                if (pixels := sheet.embedded_photo()) is not None:
-                    write_image(photo := extracted / f"{own_name}.png", pixels)
-        if photo is None:
-            result.failures.append(f"{sheet.source}: found no photo for {Path(sheet.photo_names[0]).stem}.")
-        elif (other := sheets.setdefault(photo, sheet)) is not sheet:
-            raise InputError(f"{photo}: has labels in both {other.source} and {sheet.source}. Keep one.")
-    if not sheets:
-        raise_all(
-            [*result.failures[:3], "No labels were paired with a photo. Give the photos' folder as --images."]
-        )
-
-    labelled_folders = {photo.parent for photo in sheets}
-    for photo in (photo for photo in found.photos if photo not in sheets):
-        if found.format == "YOLO" and photo.parent in labelled_folders:
-            context.note("photos without a label file kept as damage-free, as YOLO has it")
-            sheets[photo] = _blank(photo)
-        elif found.format in {"mask", "LabelMe", "Photoshop"} and len(found.sheets) > 1:
-            result.failures.append(f"{photo}: found no labels for it.")
-        else:
-            context.note("photos that the labels don't mention left out")
-    pairs = []
-    for photo, sheet in sorted(sheets.items()):
-        try:
-            pairs.append(_Pair(sheet, photo, photo_size(photo)))
-        except InputError as error:
-            result.failures.append(str(error))
-    if not pairs:
-        raise_all(result.failures)
-    return pairs
+def _without_repeats(loaded: LoadedLabels) -> list[Entry]:
+    """Some sets hold each photo twice: in its part's folder, and in one of them all."""
+    in_parts = defaultdict(list)
+    for photo, part in loaded.parts.items():
+        if part != UNSPLIT:
+            in_parts[photo.name].append(photo)
+    entries = [
+        entry
+        for entry in loaded.dataset.entries
+        if loaded.parts.get(entry.path) != UNSPLIT
+        or not any(filecmp.cmp(entry.path, other, shallow=False) for other in in_parts[entry.path.name])
+    ]
+    if repeats := len(loaded.dataset.entries) - len(entries):
+        loaded.notes["photos left out that repeat one in a part's folder"] = repeats
+    return entries
 
 
-def _draw(widen_cracks: int, pair: _Pair) -> list[tuple[DamageClass, dict[str, Any]]] | InputError:
-    """A photo's annotations, or the error, so that one run names every file that needs mending."""
-    sheet, photo, size = pair
-    try:
-        with reading(sheet.source):
-            require_size(photo, size, sheet.size or size)
-            defects: Sequence[Defect | None] = sheet.draw(Canvas(*size, partial(read_photo, photo)))
-    except InputError as error:
-        return error
-    if widen_cracks:
-        frame = Box(0, 0, *size)
-        defects = [d.widened(widen_cracks).clipped(frame) if d and d.cls == CRACK else d for d in defects]
-    return [(defect.cls, to_annotation(defect, *size)) for defect in defects if defect]
+def _keep_extracted(entries: Sequence[Entry], scratch: Path, folder: Path) -> None:
+    """Move the photos that came out of their label files from `scratch` to `folder`."""
+    if extracted := [entry for entry in entries if entry.path.is_relative_to(scratch)]:
+        claim_folder(folder, "convert")
+        shutil.copytree(scratch, folder, dirs_exist_ok=True)
+        for entry in extracted:
+            entry.path = folder / entry.path.relative_to(scratch)
+
+
+def _report(loaded: LoadedLabels, parts: Mapping[str, Dataset], out: Path, to: str) -> Conversion:
+    result = Conversion(loaded.format, notes=loaded.notes, failures=[f.message for f in loaded.failures])
+    counts = {
+        part: Counter(annotation.cls.name for entry in dataset.entries for annotation in entry.annotations)
+        for part, dataset in parts.items()
+    }
+    for cls in loaded.dataset.classes:
+        result.defects[cls.name] = sum(each[cls.name] for each in counts.values())
+    for part, path in output_paths(out, list(parts), to).items():
+        result.outputs[path] = result.outputs.get(path, 0) + len(parts[part].entries)
+        if absent := [name for name, total in result.defects.items() if total and not counts[part][name]]:
+            advice = "" if loaded.parts else "; another --seed may do better"
+            result.notes[f"The {part} part has no {' or '.join(absent)}{advice}."] = 0
+    if to != "coco":
+        result.notes[LOSSES[to]] = 0
+    if to == "yolo" and len(parts) == 1:
+        result.notes["Ultralytics will validate on the training photos. Give --split to hold some out."] = 0
+    return result

@@ -24,10 +24,9 @@ def covered(alpha: NDArray[np.uint8]) -> Mask:
 
 
 def read_paint(
-    pixels: Pixels, opaque: Mask | None, lossy: bool, canvas: Canvas, context: Context
+    pixels: Pixels, opaque: Mask | None, lossy: bool, palette: Palette, canvas: Canvas, context: Context
 ) -> list[Defect]:
     """The defects painted in `pixels`. A colour that is neither paint nor a blend is a `ValueError`."""
-    palette = context.palette
     if opaque is not None:
         pixels = pixels * opaque[..., None]
     backdrop = _backdrop(pixels, canvas, palette)
@@ -41,7 +40,7 @@ def read_paint(
     where = np.flatnonzero(marked)
     colours = pixels.reshape(-1, 3).take(where, axis=0)
     numbers = palette.match(colours)
-    paints = _paints_in_use(colours, numbers, context, lossy)
+    paints = _paints_in_use(colours, numbers, palette, context, lossy)
 
     labels = np.zeros(pixels.shape[:2], np.uint8)
     labels.flat[where] = numbers
@@ -49,7 +48,7 @@ def read_paint(
         # The faint rim of one shade can pass for another, so all but the paint itself is in doubt.
         doubtful = where[(numbers == 0) | ~_is_plain_paint(colours, paints, palette)]
         behind = backdrop.reshape(-1, 3)[doubtful] if over_photo else backdrop[None]
-        _assign_blends(labels, pixels, doubtful, behind, paints, lossy or over_photo, context)
+        _assign_blends(labels, pixels, doubtful, behind, paints, lossy or over_photo, palette, context)
     return [
         defect
         for number, each in enumerate(palette.paints, start=1)
@@ -82,11 +81,11 @@ def _commonest(colours: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 
 def _paints_in_use(
-    colours: NDArray[np.uint8], numbers: Labels, context: Context, lossy: bool
+    colours: NDArray[np.uint8], numbers: Labels, palette: Palette, context: Context, lossy: bool
 ) -> dict[int, NDArray[np.uint8]]:
     """The shade that this mask uses for each paint that it has."""
     paints = {}
-    for number, each in enumerate(context.palette.paints, start=1):
+    for number, each in enumerate(palette.paints, start=1):
         if len(own := np.flatnonzero(numbers == number)):
             paints[number] = _commonest(colours[own[:: len(own) // 2000 + 1]])
             listed = min((each.colour, *each.shades), key=lambda shade: _distance(paints[number], shade))
@@ -114,12 +113,13 @@ def _assign_blends(
     behind: NDArray[np.uint8],
     paints: dict[int, NDArray[np.uint8]],
     noisy: bool,
+    palette: Palette,
     context: Context,
 ) -> None:
     """Give each pixel at `where` to the nearer end of the two-colour mix that explains it best."""
     colours = pixels.reshape(-1, 3)[where].astype(np.float32)
     # A hairline in a JPEG never reaches its paint's colour, so every paint may mix with the backdrop.
-    listed = {number: np.array(each.colour) for number, each in enumerate(context.palette.paints, start=1)}
+    listed = {number: np.array(each.colour) for number, each in enumerate(palette.paints, start=1)}
     ends = {number: end.astype(np.float32) for number, end in {0: behind, **listed, **paints}.items()}
     misfit, numbers = np.full(len(where), np.inf), np.zeros(len(where), np.uint8)
     for a, b in [*((0, number) for number in listed), *combinations(paints, 2)]:
@@ -143,7 +143,7 @@ def _assign_blends(
             "If the masks are binary or indexed, name their values with --classes."
         )
     _refuse(pixels, _strange(pixels, labels, pure, visible, foreign, noisy))
-    _absorb_fringes(labels, pure, noisy, context)
+    _absorb_fringes(labels, pure, noisy, palette)
     context.note("blended pixels given to the nearer colour", int((~stands).sum()))
 
 
@@ -175,11 +175,11 @@ def _refuse(pixels: Pixels, strange: Mask) -> None:
         )
 
 
-def _absorb_fringes(labels: Labels, pure: Mask, noisy: bool, context: Context) -> None:
+def _absorb_fringes(labels: Labels, pure: Mask, noisy: bool, palette: Palette) -> None:
     """Hand each patch that is only the rim of another class's paint to that class."""
     patches = [
         (number, patch)
-        for number, each in enumerate(context.palette.paints, start=1)
+        for number, each in enumerate(palette.paints, start=1)
         for patch in components(each.cls, labels == number)
     ]
     for number, patch in sorted(patches, key=lambda each: each[1].area):

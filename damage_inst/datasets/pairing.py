@@ -6,37 +6,88 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from damage_inst.core.errors import InputError
 
-_MARK = r"masks?|labels?|lab|gt|seg|segmentation|ann|annotations?|annotated|painted"
-_AFFIXES = re.compile(rf"^({_MARK})[\s_.-]|[\s_.-]+({_MARK})$|\.(jpe?g|png|tiff?|webp|heic|bmp)$")
+_LABEL_MARK = (
+    r"masks?|labels?|labelids|lab|gt|gtfine|ground_?truth|seg|segmentation|ann|anno|annotations?|annotated|"
+    r"painted|target|bin|binary|pred|predicted|prediction|prob"
+)
+_PHOTO_MARK = r"img|image|photo|rgb|orig|original|raw|input|leftimg8bit"
+_EXTENSION = r"[._](jpe?g|png|tiff?|webp|heic|bmp)"
+_LABEL_AFFIX = re.compile(
+    rf"^({_LABEL_MARK})([\s_.-]+|$|(?=\d))|([\s_.-]+|(?<=\d))({_LABEL_MARK})$|{_EXTENSION}$"
+)
+_PHOTO_AFFIX = re.compile(rf"^({_PHOTO_MARK})([\s_.-]+|$|(?=\d))|[\s_.-]+({_PHOTO_MARK})$|{_EXTENSION}$")
+# Label Studio puts eight hex digits before an upload's name, others a UUID, and Roboflow a hash after it.
+_UPLOAD_MARK = re.compile(
+    rf"^[0-9a-f]{{8}}((-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}[_-]|-|__)(?=.)|({_EXTENSION})?\.rf\.[0-9a-z]+$"
+)
 
 
-def _folded(name: str | Path) -> PurePosixPath:
+def folded(name: str | Path) -> PurePosixPath:
     """One spelling of a path: macOS decomposes accents, and Windows ignores case and turns slashes."""
     return PurePosixPath(unicodedata.normalize("NFKC", str(name)).casefold().replace("\\", "/"))
 
 
+def _label_stems(path: PurePosixPath) -> list[str]:
+    """The stem, and then with one mark after another taken off."""
+    stems = [path.stem]
+    while (plainer := _LABEL_AFFIX.sub("", stems[-1], count=1)) != stems[-1]:
+        stems.append(plainer)
+    # A photo's own name may start like a mark, as that of `lab_3_mask` does.
+    ends = [re.sub(rf"[\s_.-]+({_LABEL_MARK})$", "", path.stem)]
+    return [path.stem, *ends, *stems[1:], path.name]
+
+
+def _as_uploaded(stem: str) -> str:
+    """Without an upload's mark, and without the spaces and punctuation that uploads change."""
+    return re.sub(r"[\W_]+", "_", _UPLOAD_MARK.sub("", stem)).strip("_")
+
+
 class PhotoIndex:
-    """Looks photos up by name, across letter case, extensions and suffixes such as `_mask`."""
+    """Looks photos up by name, across letter case, extensions, and the marks that tools add to names."""
 
     def __init__(self, photos: Iterable[Path]) -> None:
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
+        self._by_upload: dict[str, list[Path]] = defaultdict(list)
+        self._by_core: dict[str, list[Path]] = defaultdict(list)
         for photo in photos:
-            self._by_stem[_folded(photo).stem].append(photo)
+            stem = folded(photo.name).stem
+            self._by_stem[stem].append(photo)
+            self._by_upload[_as_uploaded(stem)].append(photo)
+            self._by_core[_PHOTO_AFFIX.sub("", _as_uploaded(stem))].append(photo)
 
     def candidates(self, name: str) -> list[Path]:
-        path = _folded(name)
-        plain = _AFFIXES.sub("", path.stem)
-        stems = (path.stem, plain, _AFFIXES.sub("", plain), path.name)
-        return next((self._by_stem[stem] for stem in stems if stem in self._by_stem), [])
+        """The photos that `name` fits best, in any folder."""
+        return self.namesakes(name) or self._marked(name)
+
+    def namesakes(self, name: str) -> list[Path]:
+        """The photos that are called `name`, but for a label's mark such as `_mask`."""
+        return next((self._by_stem[s] for s in _label_stems(folded(name)) if s in self._by_stem), [])
+
+    def _marked(self, name: str) -> list[Path]:
+        """The photos that fit `name` once an upload's mark, or a photo's own such as `_img`, is off."""
+        stems = _label_stems(folded(name))
+        is_upload = any(map(_UPLOAD_MARK.search, stems))
+        for table, stem in product((self._by_upload, self._by_core), stems):
+            # Two uploads with different marks are two photos, such as Roboflow's augmented copies.
+            photos = [
+                photo
+                for photo in table.get(_as_uploaded(stem), ())
+                if not (is_upload and _UPLOAD_MARK.search(folded(photo.name).stem))
+            ]
+            if photos:
+                return photos
+        return []
 
     def is_derived(self, path: Path) -> bool:
         """Whether `path` is another photo's name with a mark such as `_mask` on it."""
-        stem = _folded(path).stem
-        return (plain := _AFFIXES.sub("", stem)) != stem and plain in self._by_stem
+        own = folded(path.name)
+        plainer = (stem for stem in _label_stems(own)[:-1] if stem != own.stem)
+        return any(stem in self._by_stem or _as_uploaded(stem) in self._by_core for stem in plainer)
 
     def find(self, names: Iterable[str], source: Path, check_folders: bool = False) -> Path | None:
         """The photo for the first of `names`, from the file `source`, that has one.
@@ -47,7 +98,7 @@ class PhotoIndex:
             if not (photos := self.candidates(name)):
                 continue
             photo = photos[0] if len(photos) == 1 else _likeliest(name, photos, source.parent)
-            if _is_namesake(photo, source.parent / name, source) or (
+            if is_namesake(photo, source.parent / name, source) or (
                 check_folders and not _lies_in(photo, name)
             ):
                 return None
@@ -55,7 +106,7 @@ class PhotoIndex:
         return None
 
 
-def _is_namesake(photo: Path, stated: Path, source: Path) -> bool:
+def is_namesake(photo: Path, stated: Path, source: Path) -> bool:
     """Whether the stated photo is there, and is another one: every camera has an IMG_0001.jpg."""
     if stated.name != photo.name or not (stated.is_file() and photo.is_file()):
         return False
@@ -65,22 +116,22 @@ def _is_namesake(photo: Path, stated: Path, source: Path) -> bool:
 
 
 def _lies_in(photo: Path, name: str) -> bool:
-    folders = [part for part in _folded(name).parent.parts if part != ".."]
+    folders = [part for part in folded(name).parent.parts if part != ".."]
     if PureWindowsPath(name).anchor:  # perhaps another machine's path, of which only the end holds here
         folders = folders[-1:]
-    return not folders or list(_folded(photo.absolute()).parent.parts[-len(folders) :]) == folders
+    return not folders or list(folded(photo.absolute()).parent.parts[-len(folders) :]) == folders
 
 
 def _likeliest(name: str, photos: list[Path], folder: Path) -> Path:
     """Of photos with one stem, the one whose folders, and then whose extension, agree best with `name`."""
-    wanted = _folded(name)
-    exact = _folded(os.path.realpath(folder / name))
+    wanted = folded(name)
+    exact = folded(os.path.realpath(folder / name))
 
     def likeness(photo: Path) -> tuple[bool, int, int, bool]:
-        path = _folded(photo)
+        path = folded(photo)
         backwards = zip(path.parent.parts[::-1], wanted.parent.parts[::-1], strict=False)
         return (
-            _folded(photo.resolve()) == exact,
+            folded(photo.resolve()) == exact,
             len(set(path.parent.parts) & set(wanted.parent.parts)),
             sum(a == b for a, b in backwards),
             path.name in {wanted.name, wanted.stem},

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import ConfigDict
 
-from damage_inst.core.classes import BUILT_IN, Colour, DamageClass, parse_colour
+from damage_inst.core.classes import BUILT_IN, ClassFields, Colour, DamageClass, WrittenColour, parse_colour
 from damage_inst.core.errors import reading
 from damage_inst.io.files import find_bundled, read_yaml
 
 TOLERANCE = 48  # how far, in RGB, a colour may be from a listed shade
-_KEYS = {"colour", "color", "shades", "value", "slender", "aliases"}
+DEFAULT = "kim-cho"
 
 
 @dataclass(frozen=True)
@@ -27,19 +27,20 @@ class Paint:
 @dataclass(frozen=True)
 class Palette:
     paints: tuple[Paint, ...]
+    chosen: bool = True  # by the user or the set, and not by default
 
     @staticmethod
-    def load(name: str | Path = "kim-cho") -> "Palette":
+    def load(name: str | Path = DEFAULT) -> "Palette":
         """A built-in palette by name, or a YAML file like the ones in `datasets/palettes`."""
         path = find_bundled(name, "datasets/palettes")
         entries = read_yaml(path)
         with reading(path):
             if not isinstance(entries, dict) or not entries:
                 raise ValueError("a palette needs lines such as `crack: [255, 0, 0]`.")
-            paints = tuple(_read_paint(str(name), entry) for name, entry in entries.items())
+            paints = tuple(_read_paint(path, str(name), entry) for name, entry in entries.items())
             if len({paint.colour for paint in paints}) < len(paints):
                 raise ValueError("two classes have the same colour. Give each its own.")
-        return Palette(paints)
+        return Palette(paints, chosen=name != DEFAULT)
 
     @property
     def classes(self) -> list[DamageClass]:
@@ -72,12 +73,17 @@ class Palette:
         return numbers
 
 
-def _read_paint(name: str, entry: object) -> Paint:
-    fields: dict[str, Any] = entry if isinstance(entry, dict) else {"colour": entry}
-    if unknown := set(fields) - _KEYS:
-        raise ValueError(f"{name} has the unknown key {unknown.pop()!r}. Use {', '.join(sorted(_KEYS))}.")
-    if (colour := fields.get("colour", fields.get("color"))) is None:
-        raise ValueError(f'{name} has no colour. Write [255, 0, 0], or "#ff0000" with its quotes.')
-    shades = tuple(map(parse_colour, fields.get("shades", ())))
-    value = int(fields["value"]) if "value" in fields else None
-    return Paint(DamageClass.from_json({"name": name, **fields}), parse_colour(colour), shades, value)
+class _PaintFields(ClassFields):
+    model_config = ConfigDict(extra="forbid")
+
+    shades: tuple[WrittenColour, ...] = ()
+    value: int | None = None
+
+
+def _read_paint(path: Path, name: str, entry: object) -> Paint:
+    with reading(f"{path}: {name}"):
+        written = entry if isinstance(entry, dict) else {"colour": entry}
+        fields = _PaintFields.model_validate({"name": name, **written})
+        if fields.colour is None:
+            raise ValueError('has no colour. Write [255, 0, 0], or "#ff0000" with its quotes.')
+        return Paint(fields.to_class(), parse_colour(fields.colour), fields.shades, fields.value)

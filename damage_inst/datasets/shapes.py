@@ -11,9 +11,9 @@ from PIL import Image, ImageDraw
 from pycocotools import mask as coco_mask
 
 from damage_inst.core import rle
-from damage_inst.core.classes import DamageClass
-from damage_inst.core.defect import Box, Defect, Points, from_mask, unite
-from damage_inst.datasets.sheet import Canvas, Context
+from damage_inst.core.classes import BACKGROUND, IGNORED, RESERVED, DamageClass
+from damage_inst.core.defect import Box, Defect, Points, from_mask, paint, shared_area, unite
+from damage_inst.datasets.sheet import BOXES_LEFT_OUT, Canvas, Context
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,9 @@ class Shape:
     points: Points  # for a mask, its top left corner
     mask: NDArray[np.bool_] | None = None
     group: Hashable | None = None  # shapes of one class and group are one defect
+    is_box: bool = False  # it says where damage is, and not what shape it has
+    holes: Sequence[Points] = ()
+    score: float = 1.0
 
 
 def as_points(values: Any) -> Points:
@@ -51,20 +54,50 @@ def ellipse(x: float, y: float, radius_x: float, radius_y: float, degrees: float
 
 
 def draw_shapes(shapes: Sequence[Shape], context: Context, canvas: Canvas) -> list[Defect]:
+    """The defects that `shapes` make, in the order in which they were drawn.
+
+    As in the tools, a background shape cuts a hole in what lies under it, and damage in an ignored region.
+    """
     frame = Box(0, 0, canvas.width, canvas.height)
     groups: dict[Hashable, list[Defect]] = defaultdict(list)
     for index, shape in enumerate(shapes):
         if not shape.label.strip():
             context.note("shapes without a label left out")
-        elif defect := rasterise(shape, context.resolve(shape.label), frame, context.line_width):
-            groups[index if shape.group is None else (defect.cls, shape.group)].append(defect)
-        else:
+            continue
+        cls = context.resolve(shape.label)
+        if shape.is_box and cls not in RESERVED and not context.fill_boxes:
+            context.note(BOXES_LEFT_OUT)
+        elif (drawn := rasterise(shape, cls, frame, context.line_width)) is None:
             context.note("shapes with no pixel inside their photo left out")
-    return [unite(parts) for parts in groups.values()]
+        elif cls == BACKGROUND:
+            for parts in groups.values():
+                # A background over the whole of a defect is its surroundings, and no hole in it.
+                parts[:] = [_without(part, drawn) or part for part in parts]
+        elif cls == IGNORED:
+            groups[IGNORED].append(drawn)
+        else:
+            groups[IGNORED] = [rest for region in groups[IGNORED] if (rest := _without(region, drawn))]
+            groups[index if shape.group is None else (cls, shape.group)].append(drawn)
+    ignored = groups.pop(IGNORED, [])
+    return [*map(unite, groups.values()), *ignored]
+
+
+def _without(defect: Defect, hole: Defect) -> Defect | None:
+    if not shared_area(defect, hole):
+        return defect
+    return defect.redrawn(defect.mask & ~paint([hole], defect.box), defect.x, defect.y)
 
 
 def rasterise(shape: Shape, cls: DamageClass, frame: Box, line_width: int = 1) -> Defect | None:
     """The pixels of `shape` inside `frame`. A polygon thinner than a pixel still leaves its line."""
+    defect = _filled(shape, cls, frame, line_width)
+    for ring in shape.holes:
+        if defect and (hole := _filled(replace(shape, points=ring), cls, frame, line_width)):
+            defect = _without(defect, hole)
+    return defect and replace(defect, score=shape.score)
+
+
+def _filled(shape: Shape, cls: DamageClass, frame: Box, line_width: int) -> Defect | None:
     if np.abs(shape.points).max() > 4 * max(frame.shape) + 100:
         raise ValueError(f"a {shape.label} shape lies far outside its photo. Are the labels for this photo?")
     if shape.mask is not None:

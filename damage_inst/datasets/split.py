@@ -7,17 +7,16 @@ from pathlib import Path
 
 from damage_inst.core.errors import InputError
 from damage_inst.datasets.dataset import Dataset, Entry
+from damage_inst.datasets.folders import PARTS
 from damage_inst.datasets.formats.coco import load_dataset
 from damage_inst.datasets.sources import source_groups
-
-_PARTS = ("train", "val", "test")
 
 
 def parse_shares(split: str | Sequence[float]) -> dict[str, float]:
     """Read `80,20`, `0.7/0.15/0.15`, `0.2` (for validation) or `train=80,test=20`."""
     text = split if isinstance(split, str) else ",".join(map(str, split))
     parts = [part.strip().rstrip("%").rpartition("=") for part in re.split(r"[,/:]", text)]
-    names = [name or default for (name, _, _), default in zip(parts, _PARTS, strict=False)]
+    names = [name or default for (name, _, _), default in zip(parts, PARTS, strict=False)]
     try:
         shares = {name: float(part[2]) for name, part in zip(names, parts, strict=True)}
     except ValueError:
@@ -33,10 +32,10 @@ def part_path(out: Path, part: str) -> Path:
     return out.with_stem(f"{out.stem}_{part}")
 
 
-def refuse_overlap(out: Path, shares: Mapping[str, float], photos: Collection[Path]) -> None:
+def refuse_overlap(out: Path, parts: Collection[str], photos: Collection[Path]) -> None:
     """Stop if a part that this split doesn't replace, such as an earlier test set, holds any of `photos`."""
     real = {photo.resolve() for photo in photos}
-    for other in (part_path(out, part) for part in _PARTS if part not in shares):
+    for other in (part_path(out, part) for part in PARTS if part not in parts):
         if other.is_file() and any(entry.path.resolve() in real for entry in load_dataset(other).entries):
             raise InputError(f"{other}: holds photos of this split too. Delete it, or choose another --out.")
 

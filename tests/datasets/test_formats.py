@@ -130,7 +130,7 @@ def test_a_sliver_polygon_is_not_erased(tmp_path):
 def test_boxes_alone_are_refused(tmp_path):
     with pytest.raises(InputError, match="no outlines"):
         converted(write(tmp_path, "c.json", coco([])), tmp_path)
-    with pytest.raises(InputError, match="line 1: is a box"):
+    with pytest.raises(InputError, match="YOLO boxes, but no outlines"):
         converted(write(tmp_path, "labels/a.txt", "0 .5 .5 .1 .1"), tmp_path)
 
 

@@ -7,13 +7,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from pydantic import field_validator
+
 from damage_inst.core import rle
-from damage_inst.core.classes import DamageClass, in_order
+from damage_inst.core.classes import (
+    BACKGROUND,
+    BUILT_IN,
+    IGNORED,
+    RESERVED,
+    ClassFields,
+    DamageClass,
+    find_class,
+    in_order,
+    without_number,
+)
 from damage_inst.core.defect import Box, Defect, unite
-from damage_inst.core.errors import InputError, reading
+from damage_inst.core.errors import reading
 from damage_inst.datasets.dataset import Annotation, Dataset, Entry
+from damage_inst.datasets.folders import part_named
+from damage_inst.datasets.formats.fields import Fields, Side
 from damage_inst.datasets.shapes import Shape, as_points, rasterise
-from damage_inst.datasets.sheet import Canvas, Context, Sheet
+from damage_inst.datasets.sheet import BOXES_LEFT_OUT, Canvas, Context, Sheet
 from damage_inst.io.files import read_json, relative_name, replacing
 from damage_inst.io.photos import check_size
 
@@ -21,85 +35,169 @@ FORMAT_VERSION = 1
 _SIGNATURE = '{"info": {"generator": "damage-inst"'
 
 
+class _Runs(Fields):
+    size: tuple[Side, Side]  # height and width
+    counts: str | list[int]
+
+
+class _Category(ClassFields):
+    id: str
+
+
+class _Image(Fields):
+    id: str
+    file_name: str
+    width: Side
+    height: Side
+    ignored: tuple[_Runs, ...] = ()
+    source: Any = None  # ours is text; in other people's files, the name may mean anything
+
+
+class _Annotation(Fields):
+    image_id: str
+    category_id: str
+    segmentation: _Runs | list[list[float]] | None = None
+    score: float = 1
+    ignore: bool | None = None
+
+    @field_validator("segmentation", mode="before")
+    @classmethod
+    def _as_rings(cls, segmentation: object) -> object:
+        match segmentation:
+            case [int() | float(), *_]:  # one polygon, without the list around it
+                return [segmentation]
+            case [] | [[]] | "":
+                return None
+        return segmentation or None
+
+
+class _Document(Fields):
+    images: list[_Image]
+    categories: list[_Category]
+    annotations: list[_Annotation]
+
+
 def is_coco(document: Any) -> bool:
     return isinstance(document, dict) and {"images", "categories"} <= document.keys()
 
 
+def _is_ours(document: Any) -> bool:
+    match document:
+        case {"info": {"generator": "damage-inst", "format_version": version}}:
+            if version not in range(1, FORMAT_VERSION + 1):
+                raise ValueError("was written by a newer damage-inst. Upgrade to read it.")
+            return True
+    return False
+
+
 def load_dataset(path: Path | str, images: Path | str | None = None) -> Dataset:
-    """Read a COCO file. Photos are relative to the file's folder, or to `images`."""
+    """Read the COCO file `path`. Its photos are relative to its folder, or to the folder `images`.
+
+    Of another tool's file, the classes are those that occur in it, as after `convert`.
+    """
     path = Path(path)
-    dataset, boxes_only = _parse(path, read_json(path), Path(images or path.parent))
-    if boxes_only:
-        raise InputError(f"{path}: {boxes_only} annotations have no outline. `convert` leaves those out.")
-    return dataset
+    return _to_dataset(path, read_json(path), Path(images or path.parent))
 
 
-def _parse(path: Path, document: Any, folder: Path) -> tuple[Dataset, int]:
-    """The dataset, and how many annotations it lacks because they are boxes alone."""
+def load_predictions(path: Path, truth: Path, images: Path | str | None = None) -> Dataset:
+    """Read a COCO file, or a results list such as Detectron2's, whose ids are those of the file `truth`."""
+    document = read_json(path)
+    if not isinstance(document, list):
+        return _to_dataset(path, document, Path(images or path.parent))
+    whole = {**read_json(truth), "annotations": document}
+    return _to_dataset(path, whole, Path(images or truth.parent))
+
+
+def _to_dataset(path: Path, document: Any, folder: Path) -> Dataset:
     with reading(path):
         if not is_coco(document):
             raise ValueError("is not a COCO dataset. Make one with `damage-inst convert`.")
-        info = document.get("info")
-        ours = isinstance(info, dict) and info.get("generator") == "damage-inst"
-        if ours and info["format_version"] > FORMAT_VERSION:
-            raise ValueError("was written by a newer damage-inst. Upgrade to read it.")
-        classes = {category["id"]: DamageClass.from_json(category) for category in document["categories"]}
-        entries = {image["id"]: _entry(image, folder) for image in document["images"]}
-        if len(entries) < len(document["images"]) or len(classes) < len(document["categories"]):
-            raise ValueError("two images, or two categories, have the same id.")
-        boxes_only = 0
-        for annotation in document["annotations"]:
-            entry, cls = entries.get(annotation["image_id"]), classes.get(annotation["category_id"])
-            if entry is None or cls is None:
-                raise ValueError(f"annotation {annotation.get('id')} is of an unlisted image or category.")
-            if not annotation.get("segmentation"):
-                boxes_only += 1
-            elif runs := _as_rle(annotation["segmentation"], cls, entry):
-                entry.annotations.append(Annotation(cls, runs, float(annotation.get("score", 1))))
-    return Dataset(in_order(classes.values()), list(entries.values())), boxes_only
+        fields, ours = _Document.model_validate(document), _is_ours(document)
+        classes = [each.to_class() if ours else _foreign_class(each) for each in fields.categories]
+        entries, boxes = _entries(fields, classes, folder, ours)
+        if boxes:
+            raise ValueError(f"{boxes} annotations have no outline. `convert` leaves those out.")
+    if ours:
+        return Dataset(in_order(classes), entries)
+    occurring = {annotation.cls for entry in entries for annotation in entry.annotations}
+    return Dataset(in_order(occurring or set(classes) - set(RESERVED)), entries)
 
 
-def _entry(image: Mapping[str, Any], folder: Path) -> Entry:
-    width, height = int(image["width"]), int(image["height"])
-    check_size(width, height)
-    return Entry(
-        folder / image["file_name"].replace("\\", "/"),
-        width,
-        height,
-        [],
-        image.get("ignored", []),
-        image.get("source"),
-    )
+def _foreign_class(category: _Category) -> DamageClass:
+    reserved = find_class(category.name, RESERVED)
+    numbered = find_class(without_number(category.name), BUILT_IN)
+    cls = category.to_class()
+    return reserved or (numbered if numbered and numbered != cls else cls)
 
 
-def _as_rle(segmentation: Any, cls: DamageClass, entry: Entry) -> rle.Rle | None:
-    if isinstance(segmentation, dict):
-        if list(segmentation["size"]) != [entry.height, entry.width]:
+def _entries(
+    fields: _Document, classes: Sequence[DamageClass], folder: Path, ours: bool
+) -> tuple[list[Entry], int]:
+    """The photos with their annotations, and how many they lack because those are boxes alone."""
+    class_of = {category.id: cls for category, cls in zip(fields.categories, classes, strict=True)}
+    entries = {image.id: _entry(image, folder, ours) for image in fields.images}
+    if len(entries) < len(fields.images) or len(class_of) < len(classes):
+        raise ValueError("two images, or two categories, have the same id.")
+    boxes = 0
+    for number, annotation in enumerate(fields.annotations):
+        entry, cls = entries.get(annotation.image_id), class_of.get(annotation.category_id)
+        if entry is None or cls is None:
+            raise ValueError(f"annotations.{number} is of an unlisted image or category.")
+        if annotation.segmentation is None:
+            boxes += 1
+        elif (runs := _as_rle(annotation.segmentation, entry)) is None:
+            continue
+        elif cls == IGNORED or annotation.ignore:
+            entry.ignored_runs.append(runs)
+        elif ours or cls != BACKGROUND:
+            entry.annotations.append(Annotation(cls, runs, annotation.score))
+    return list(entries.values()), boxes
+
+
+def _entry(image: _Image, folder: Path, ours: bool) -> Entry:
+    check_size(image.width, image.height)
+    entry = Entry(folder / image.file_name.replace("\\", "/"), image.width, image.height)
+    entry.ignored_runs += filter(None, (_as_rle(runs, entry) for runs in image.ignored))
+    entry.source = str(image.source) if ours and image.source else None
+    return entry
+
+
+def _as_rle(segmentation: _Runs | list[list[float]], entry: Entry) -> rle.Rle | None:
+    if isinstance(segmentation, _Runs):
+        if segmentation.size != (entry.height, entry.width):
             raise ValueError(f"a mask of {entry.path.name} is not the size of that photo.")
-        rle.run_lengths(segmentation)
-        return segmentation
+        runs = {"size": list(segmentation.size), "counts": segmentation.counts}
+        rle.run_lengths(runs)
+        return runs
     frame = Box(0, 0, entry.width, entry.height)
-    drawn = (rasterise(Shape(cls.name, "area", as_points(ring)), cls, frame) for ring in segmentation if ring)
+    drawn = (
+        rasterise(Shape("COCO", "area", as_points(ring)), IGNORED, frame) for ring in segmentation if ring
+    )
     parts = [part for part in drawn if part]
     return rle.encode(unite(parts), entry.width, entry.height) if parts else None
 
 
 def read_sheets(path: Path, document: Any, context: Context) -> list[Sheet]:
-    dataset, boxes_only = _parse(path, document, Path())
-    if boxes_only and not any(entry.annotations for entry in dataset.entries):
-        raise InputError(f"{path}: holds boxes but no outlines. Export polygons or masks.")
-    context.note("boxes without an outline left out", boxes_only)
-    for cls in dataset.classes:
-        context.declare(cls)
-    if document.get("info") and document["info"].get("generator") == "damage-inst":
-        context.labelled.update(context.resolve(cls.name) for cls in dataset.classes)
+    fields, ours = _Document.model_validate(document), _is_ours(document)
+    for category in fields.categories:
+        context.declare(category.to_class())
+        if ours:
+            context.expect(category.name)
+    numbered = {str(number): name for number, name in context.numbered.items()}
+    classes = [context.resolve(numbered.get(each.id, each.name)) for each in fields.categories]
+    entries, boxes = _entries(fields, classes, Path(), ours)
+    context.note(BOXES_LEFT_OUT, boxes)
+    if ours:
+        context.labelled.update(classes)
+    part = part_named(path.stem)
     return [
-        Sheet(path, (str(e.path),), partial(_draw, e, context), (e.width, e.height)) for e in dataset.entries
+        Sheet(path, (str(e.path),), partial(_draw, e), (e.width, e.height), part=part, source_photo=e.source)
+        for e in entries
     ]
 
 
-def _draw(entry: Entry, context: Context, _: Canvas) -> list[Defect]:
-    return [Defect(context.resolve(d.cls.name), d.mask, d.x, d.y, d.score) for d in entry.drawn()]
+def _draw(entry: Entry, _: Canvas) -> list[Defect]:
+    return [*entry.drawn(), *entry.ignored()]
 
 
 def to_annotation(defect: Defect, width: int, height: int) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import base64
 import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,30 @@ from typing import Any
 import cv2
 import numpy as np
 from PIL import Image
+from pydantic import AliasChoices, Field
 
 from damage_inst.core.defect import Box, Defect, as_bytes, paint
+from damage_inst.datasets.formats.fields import Fields, Point, embedded_file
 from damage_inst.datasets.shapes import Shape, as_points, draw_shapes, ellipse, rasterise, rectangle
-from damage_inst.datasets.sheet import Canvas, Context, Sheet
+from damage_inst.datasets.sheet import Canvas, Context, Sheet, own_names
 from damage_inst.io.files import read_json, relative_name, write_text
 from damage_inst.io.photos import Pixels, read_photo
+
+
+class _Shape(Fields):
+    label: str | None
+    points: list[Point]
+    shape_type: str | None = None
+    group_id: str | None = None
+    mask: str | None = None
+
+
+class _Document(Fields):
+    shapes: list[_Shape]
+    photo: str | None = Field(None, validation_alias=AliasChoices("imagePath", "imageName"))
+    data: str | None = Field(None, alias="imageData")
+    width: int | None = Field(None, alias="imageWidth")
+    height: int | None = Field(None, alias="imageHeight")
 
 
 def is_labelme(document: Any) -> bool:
@@ -24,50 +42,40 @@ def is_labelme(document: Any) -> bool:
 
 
 def read_sheets(path: Path, document: Any, context: Context) -> list[Sheet]:
-    # The file's own name comes first: people rename photo and file together, and leave `imagePath`.
-    stated = document.get("imagePath") or document.get("imageName")
-    names = (str(path), *([str(stated)] if stated else []))
-    width, height = document.get("imageWidth"), document.get("imageHeight")
-    size = (int(width), int(height)) if width and height else None
-    if stated and Path(stated.replace("\\", "/")).stem == path.stem:
-        names = names[::-1]
-    return [Sheet(path, names, partial(_draw, path, context), size, partial(_embedded_photo, path))]
+    fields = _Document.model_validate(document)
+    size = (fields.width, fields.height) if fields.width and fields.height else None
+    draw = partial(_draw, fields.shapes, context)
+    return [Sheet(path, own_names(path, fields.photo), draw, size, partial(_embedded_photo, path))]
 
 
 def _embedded_photo(path: Path) -> Pixels | None:
-    data = read_json(path).get("imageData")
-    return read_photo(io.BytesIO(base64.b64decode(data))) if data else None
+    data = _Document.model_validate(read_json(path)).data  # read again, so that no set's photos fill memory
+    return read_photo(embedded_file(data)) if data else None
 
 
-def _draw(path: Path, context: Context, canvas: Canvas) -> list[Defect]:
-    return draw_shapes(
-        [shape for each in read_json(path)["shapes"] for shape in _shapes(each)], context, canvas
-    )
+def _draw(shapes: Sequence[_Shape], context: Context, canvas: Canvas) -> list[Defect]:
+    return draw_shapes([shape for each in shapes for shape in _shapes(each)], context, canvas)
 
 
-def _shapes(fields: Mapping[str, Any]) -> list[Shape]:
-    shape = partial(Shape, str(fields["label"] or ""), group=fields.get("group_id"))
-    points = as_points(fields["points"])
-    match fields.get("shape_type") or "polygon":
-        case "rectangle" if len(points) == 2:
-            return [shape("outline", rectangle(*points.ravel()))]
-        case "polygon" | "rectangle" | "oriented_rectangle" | "rotation":
+def _shapes(fields: _Shape) -> list[Shape]:
+    shape = partial(Shape, fields.label or "", group=fields.group_id)
+    points = as_points(fields.points)
+    match fields.shape_type or "polygon":
+        case "polygon":
             return [shape("outline", points)]
-        case "circle":
+        case "rectangle" | "oriented_rectangle" | "rotation":
+            return [shape("outline", rectangle(*points.ravel()) if len(points) == 2 else points, is_box=True)]
+        case "circle" if len(points) == 2:
             radius = float(np.hypot(*(points[1] - points[0])))
             return [shape("outline", ellipse(points[0, 0], points[0, 1], radius, radius))]
         case "line" | "linestrip":
             return [shape("stroke", points)]
         case "point" | "points":
             return [shape("stroke", point[None]) for point in points]
-        case "mask":
-            return [
-                shape(
-                    "mask", points[:1], read_photo(io.BytesIO(base64.b64decode(fields["mask"]))).any(axis=2)
-                )
-            ]
+        case "mask" if fields.mask:
+            return [shape("mask", points[:1], read_photo(embedded_file(fields.mask)).any(axis=2))]
         case other:
-            raise ValueError(f"has a shape of the unknown type {other!r}.")
+            raise ValueError(f"has a shape of type {other!r} that is unknown or not whole.")
 
 
 def write_labelme(path: Path, photo: Path, size: tuple[int, int], defects: Sequence[Defect]) -> None:

@@ -16,6 +16,7 @@ from damage_inst.core.classes import DamageClass
 from damage_inst.core.defect import Box, Defect, components, paint
 from damage_inst.datasets.paint import covered, read_paint
 from damage_inst.datasets.sheet import Canvas, Context, Sheet
+from damage_inst.datasets.specks import attach_specks
 from damage_inst.io.photos import Pixels, check_size, to_rgb
 
 logging.getLogger("psd_tools").setLevel(logging.ERROR)  # it warns of every Photoshop feature that it skips
@@ -114,7 +115,9 @@ def _is_photo(colours: Pixels, canvas: Canvas) -> bool:
 def _draw(path: Path, context: Context, canvas: Canvas) -> list[Defect]:
     document = _open(path)
     if len(document) == 0:  # flattened
-        return read_paint(to_rgb(document.topil(apply_icc=False)), None, False, canvas, context)
+        return read_paint(
+            to_rgb(document.topil(apply_icc=False)), None, False, context.palette, canvas, context
+        )
     parts: dict[DamageClass, list[Defect]] = defaultdict(list)
     default = context.classes[0] if len(context.classes) == 1 else None
     for layer, label in _painted_layers(document, default, _photo_layer(document, context), context):
@@ -130,11 +133,11 @@ def _draw(path: Path, context: Context, canvas: Canvas) -> list[Defect]:
             found = (
                 components(context.resolve(label), opaque)
                 if label
-                else read_paint(colours, opaque, False, canvas, context)
+                else read_paint(colours, opaque, False, context.palette, canvas, context)
             )
         except ValueError as error:
             raise ValueError(f"layer {layer.name!r} is not named for a class, and {error}") from error
         for defect in found:
             parts[defect.cls].append(defect)
     frame = Box(0, 0, canvas.width, canvas.height)
-    return [defect for cls, each in parts.items() for defect in components(cls, paint(each, frame))]
+    return attach_specks([d for cls, each in parts.items() for d in components(cls, paint(each, frame))])
