@@ -102,7 +102,7 @@ def _class_names(classes: Sequence[str]) -> tuple[list[str], dict[int, str]]:
     """Those given in order, and those given as `N=name` or `#rrggbb=name`."""
     if not any("=" in each for each in classes):
         return list(classes), {}
-    numbered = {}
+    numbered: dict[int, str] = {}
     for key, _, name in (map(str.strip, each.partition("=")) for each in classes):
         if not name or not (key.isdecimal() or key.startswith("#")):
             raise ValueError("write every class as N=name, such as 1=crack, or none.")

@@ -1,13 +1,17 @@
 """From the counts of many photos to the figures of `metrics.json`."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 from damage_inst.core.classes import REBAR, SPALLING, DamageClass, in_order
 from damage_inst.evaluation.average_precision import average_precision
-from damage_inst.evaluation.counts import ClassCounts, PhotoCounts, Protocol, Tally, ratio
+from damage_inst.evaluation.counts import ClassCounts, PhotoCounts, Protocol
+from damage_inst.evaluation.slender import WIDTH_BANDS, SizePair
+from damage_inst.evaluation.sweep import THRESHOLDS, Levels, best_f1, sweep
+from damage_inst.evaluation.tally import Tally, ratio
 
 FORMAT_VERSION = 1
 PURPOSES = ("localization", "segmentation")
@@ -34,7 +38,8 @@ def group_of(classes: Iterable[DamageClass]) -> str:
 
 
 def summarise(photos: Sequence[PhotoCounts], protocol: Protocol) -> dict[str, Any]:
-    rows = [_row(photo) for photo in photos]
+    """The figures of `photos`, which were counted under `protocol`, less the intervals."""
+    rows = [photo_row(photo) for photo in photos]
     classes = {
         cls.name: _class_figures(cls, [photo.classes[cls] for photo in photos if cls in photo.classes])
         for cls in in_order(cls for photo in photos for cls in photo.classes)
@@ -59,6 +64,7 @@ def summarise(photos: Sequence[PhotoCounts], protocol: Protocol) -> dict[str, An
         "background": background,
         "classes": classes,
         "groups": {group: average_rows([row for row in rows if row["group"] == group]) for group in groups},
+        "confusion": _confusion(photos),
         "photos": rows,
     }
 
@@ -68,17 +74,44 @@ def _ratios(tallies: Iterable[Tally]) -> dict[str, float | None]:
     return {"precision": total.precision, "recall": total.recall}
 
 
-def _row(photo: PhotoCounts) -> dict[str, Any]:
+def photo_row(photo: PhotoCounts) -> dict[str, Any]:
     return {
         "photo": photo.name,
         "group": group_of(cls for cls, counts in photo.classes.items() if counts.pixels.true),
         "localization": _ratios(counts.masks for counts in photo.classes.values()),
         "segmentation": _ratios(counts.pixels for counts in photo.classes.values()),
+        "classes": {cls.name: _photo_figures(counts) for cls, counts in photo.classes.items()},
+    }
+
+
+def _photo_figures(counts: ClassCounts) -> dict[str, Any]:
+    return {
+        "true_pixels": counts.pixels.true,
+        "predicted_pixels": counts.pixels.predicted,
+        "shared_pixels": counts.pixels.right,
+        **_ratios([counts.pixels]),
+        "iou": counts.pixels.iou,
+        "f1": counts.pixels.f1,
+        "tolerant_f1": counts.near_pixels.f1,
+        "cl_iou": counts.centreline.iou,
+        "best_f1": None if counts.levels is None else best_f1(counts.levels),
+        "false_defects": counts.false_defects,
+    }
+
+
+def _confusion(photos: Sequence[PhotoCounts]) -> dict[str, Any]:
+    """Pixels, in a row for each true class and a column for each predicted one."""
+    total = sum((photo.confusion for photo in photos), Counter())
+    order = [None, *in_order(cls for photo in photos for cls in photo.classes)]
+    return {
+        "classes": [cls.name if cls else "background" for cls in order],
+        "pixels": [[total[true, predicted] for predicted in order] for true in order],
     }
 
 
 def _class_figures(cls: DamageClass, photos: Sequence[ClassCounts]) -> dict[str, Any]:
     pixels = sum((photo.pixels for photo in photos), Tally())
+    near_pixels = sum((photo.near_pixels for photo in photos), Tally())
     return {
         "iou": pixels.iou,
         "f1": pixels.f1,
@@ -88,4 +121,46 @@ def _class_figures(cls: DamageClass, photos: Sequence[ClassCounts]) -> dict[str,
         "one_to_one": _ratios(photo.matches for photo in photos),
         "false_defects_per_photo": mean(photo.false_defects for photo in photos),
         **average_precision(photos),
+        **_sweep_figures([photo.levels for photo in photos]),
+        "tolerant": {
+            **_ratios([near_pixels]),
+            "f1": near_pixels.f1,
+            **_sweep_figures([photo.near_levels for photo in photos]),
+        },
+        "recall_by_width": _recall_by_width(photos) if cls.slender else None,
+        "size_errors": _size_errors([pair for photo in photos for pair in photo.sizes]),
+    }
+
+
+def _sweep_figures(photos: Sequence[Levels | None]) -> dict[str, Any]:
+    levels = [each for each in photos if each is not None]
+    if not levels:
+        return dict.fromkeys(("ods", "ods_threshold", "ois", "ois_pooled", "curve"))
+    figures = asdict(sweep(levels))
+    curve = {"threshold": THRESHOLDS.tolist(), **{name: figures.pop(name) for name in RATIOS}}
+    return {**figures, "curve": curve}
+
+
+def _recall_by_width(photos: Sequence[ClassCounts]) -> dict[str, Any]:
+    totals = (sum(band, Tally()) for band in zip(*(photo.by_width for photo in photos), strict=True))
+    return {
+        band: {"recall": total.recall, "centreline_pixels": total.true}
+        for band, total in zip(WIDTH_BANDS, totals, strict=True)
+    }
+
+
+def _size_errors(pairs: Sequence[SizePair]) -> dict[str, Any] | None:
+    if not pairs:
+        return None
+    lengths = [(pair.true.length, pair.predicted.length) for pair in pairs]
+    widths = [(pair.true.width, pair.predicted.width) for pair in pairs]
+    return {"defects": len(pairs), "length": _errors(lengths), "width": _errors(widths)}
+
+
+def _errors(pairs: Sequence[tuple[float, float]]) -> dict[str, float]:
+    """Of (true, predicted) sizes. A positive bias is a prediction that is too large."""
+    return {
+        "bias_px": fmean(predicted - true for true, predicted in pairs),
+        "mean_absolute_px": fmean(abs(predicted - true) for true, predicted in pairs),
+        "median_relative": median(abs(predicted - true) / true for true, predicted in pairs),
     }

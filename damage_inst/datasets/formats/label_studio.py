@@ -118,8 +118,8 @@ def _shapes(label: str, group: str | int, region: _Region, canvas: Canvas) -> li
     if region.bitmask is not None:
         return [shape("mask", np.zeros((1, 2)), _bitmask(region.bitmask, canvas))]
     if region.vertices is not None:
-        kind = "area" if region.closed else "stroke"
-        return [shape(kind, path * percent) for path in _paths(region.vertices, region.closed)]
+        paths = _paths(region.vertices, region.closed)
+        return [shape("area" if region.closed else "stroke", path * percent) for path in paths]
     if region.points is not None:
         return [shape("area", as_points(region.points) * percent)]
     if region.x is None or region.y is None:
