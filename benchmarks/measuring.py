@@ -12,7 +12,7 @@ from damage_inst.core.defect import Defect, distance_to
 from damage_inst.core.thinning import thin
 from damage_inst.evaluation.tables import Table
 from damage_inst.io.photos import Pixels, find_photos, read_photo
-from damage_inst.measure.marker import find_marker
+from damage_inst.measure.marker_scale import find_marker
 from damage_inst.measure.measures import Measures, measure_defect
 from damage_inst.synthetic.brushes import Stroke
 from damage_inst.synthetic.gauges import gauge_crack, tilted_marker, winding_stroke

@@ -31,7 +31,13 @@ def search_photos(root: Path) -> PhotoSearch:
     A RAW file, or a phone's short clip, goes unmentioned when a photo of the same name stands beside it.
     """
     search = PhotoSearch()
-    files = find_files(root, PHOTO_SUFFIXES | _CAUSES.keys())
+
+    def note_folder(error: OSError) -> None:
+        search.passed_over[Path(error.filename)] = (
+            f"can't be read ({error.strerror}), so its photos are missing."
+        )
+
+    files = find_files(root, PHOTO_SUFFIXES | _CAUSES.keys(), on_unreadable=note_folder)
     search.photos = [file for file in files if file.suffix.lower() not in _CAUSES]
     shots = {_shot(photo) for photo in search.photos}
     for file in files:

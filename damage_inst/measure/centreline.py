@@ -1,15 +1,20 @@
 """A slender defect's centreline, as smooth branches between its ends and junctions."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from damage_inst.core.classes import REBAR
 from damage_inst.core.defect import Defect, Mask, Points, as_bytes
 from damage_inst.core.thinning import NEIGHBOURS, thin
+
+SPACING = 1.5  # pixels between stations, where the mask is narrow
+_SOLID = 0.55  # a mask that fills this share of the rectangle around it has no branches or bends to follow
+_STUBBY = 3  # a crack's mask is a blob when it is less than this many times as long as wide
+_COMPASS = np.array([(np.cos(turn), np.sin(turn)) for turn in np.arange(12) * np.pi / 6])
 
 _Graph = dict[int, list[int]]  # each centreline pixel's neighbours, by flat index
 
@@ -18,15 +23,6 @@ _Graph = dict[int, list[int]]  # each centreline pixel's neighbours, by flat ind
 class Branch:
     points: Points  # evenly spaced, in the photo, with pixel centres at whole numbers
     tips: tuple[bool, bool]  # whether each end is free, and not at a junction
-
-    @cached_property
-    def tangents(self) -> Points:
-        steps = np.gradient(smoothed(self.points, 1.5), axis=0)
-        return steps / np.maximum(np.linalg.norm(steps, axis=1, keepdims=True), 1e-9)
-
-    @property
-    def normals(self) -> Points:
-        return self.tangents[:, ::-1] * (-1, 1)
 
 
 def step_lengths(points: Points) -> NDArray[np.float64]:
@@ -50,10 +46,16 @@ def resampled(points: Points, spacing: float) -> Points:
 
 def trace(defect: Defect) -> tuple[list[Branch], float]:
     """The branches, without the spurs of a ragged outline, and the mask's mean width."""
+    axis, breadth = _long_axis(defect)
+    length = float(step_lengths(axis).sum())
+    straight = [Branch(resampled(axis, max(SPACING, breadth / 16)), (True, True))], defect.area / length
+    # Thinning a short, ragged patch gives a tree that is longer than the patch.
+    if defect.area > _SOLID * length * breadth and (defect.cls == REBAR or length < _STUBBY * breadth):
+        return straight
     skeleton = np.pad(thin(_without_pinholes(defect.mask)), 1)
     graph = _graph(skeleton)
     width = defect.area / len(graph)
-    _prune(graph, shorter_than=width + 2)
+    _prune(graph, _spur_limits(graph, skeleton.shape[1], defect, width))
     branches = []
     for path in _paths(graph):
         rows, columns = np.divmod(path, skeleton.shape[1])
@@ -61,12 +63,12 @@ def trace(defect: Defect) -> tuple[list[Branch], float]:
         tips = len(graph[path[0]]) == 1, len(graph[path[-1]]) == 1
         # Smoothing takes out the pixel staircase, which would add up to 8% to the length.
         points = _to_the_outline(smoothed(points, max(1.5, width / 4)), tips, defect, width)
-        branches.append(Branch(resampled(points, max(1.5, width / 8)), tips))
-    return (branches, width) if branches else _long_axis(defect)
+        branches.append(Branch(resampled(points, max(SPACING, width / 16)), tips))
+    return (branches, width) if branches else straight
 
 
 def _without_pinholes(mask: Mask) -> Mask:
-    """Each would put a loop in the centreline."""
+    """The mask with its small holes filled. Each would put a loop in the centreline."""
     contours, _ = cv2.findContours(as_bytes(mask), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     holes = [contour for contour in contours if 0 < cv2.contourArea(contour, oriented=True) < 50]
     return cv2.fillPoly(mask.astype(np.uint8), holes, 1).view(bool) if holes else mask
@@ -107,9 +109,21 @@ def _paths(graph: _Graph) -> list[list[int]]:
     return paths
 
 
-def _prune(graph: _Graph, shorter_than: float) -> None:
-    walks = [_walk(graph, tip, each[0], shorter_than) for tip, each in graph.items() if len(each) == 1]
-    spurs = [walk for walk in walks if len(graph[walk[-1]]) > 2 and len(walk) <= shorter_than]
+def _spur_limits(graph: _Graph, row_length: int, defect: Defect, width: float) -> dict[int, float]:
+    """For each junction, how long a twig may be and still be a spur: about the mask's width there."""
+    junctions = [pixel for pixel, neighbours in graph.items() if len(neighbours) > 2]
+    rows, columns = np.divmod(np.array(junctions, int), row_length)
+    places = np.column_stack([columns + defect.x - 1.0, rows + defect.y - 1.0])
+    diameters = width * 1.25 ** np.arange(14)
+    fits = contains(defect, places[:, None, None] + diameters[:, None, None] / 2 * _COMPASS).all(axis=2)
+    limits = diameters[np.logical_and.accumulate(fits[:, :-1], axis=1).sum(axis=1)] + 2
+    return dict(zip(junctions, limits.tolist(), strict=True))
+
+
+def _prune(graph: _Graph, limits: dict[int, float]) -> None:
+    longest = max(limits.values(), default=0)
+    walks = [_walk(graph, tip, each[0], longest) for tip, each in graph.items() if len(each) == 1]
+    spurs = [walk for walk in walks if len(walk) <= limits.get(walk[-1], 0)]
     for *spur, junction in spurs:
         if len(graph[junction]) > 1:
             graph[junction].remove(spur[-1])
@@ -141,10 +155,10 @@ def contains(defect: Defect, points: NDArray) -> NDArray[np.bool_]:
     return in_box & defect.mask[np.where(in_box, y, 0), np.where(in_box, x, 0)]
 
 
-def _long_axis(defect: Defect) -> tuple[list[Branch], float]:
-    """For a blob, which thins to a point."""
-    centre, (a, b), degrees = cv2.minAreaRect(cv2.findNonZero(as_bytes(defect.mask)))
+def _long_axis(defect: Defect) -> tuple[Points, float]:
+    """The two ends of the long axis of the smallest rectangle around the mask, and its breadth."""
+    corners = (np.concatenate(defect.outlines) - defect.box[:2]).astype(np.float32)
+    centre, (a, b), degrees = cv2.minAreaRect(corners)
     angle = np.radians(degrees + 90 * (b > a))
-    half = np.array([np.cos(angle), np.sin(angle)]) * (max(a, b) + 1) / 2
-    ends = np.array([-half, half]) + centre + (defect.x, defect.y)
-    return [Branch(resampled(ends, 1.5), (True, True))], min(a, b) + 1
+    half = np.array([np.cos(angle), np.sin(angle)]) * max(a, b) / 2
+    return np.array([-half, half]) + centre + (defect.x - 0.5, defect.y - 0.5), min(a, b)

@@ -3,13 +3,15 @@
 import logging
 import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from damage_inst.core.errors import InputError, reading
-from damage_inst.datasets.pairing import PhotoIndex
 from damage_inst.io.spreadsheet import read_rows
+from damage_inst.measure.photo_rows import PhotoFinder
 
 log = logging.getLogger(__name__)
 
@@ -28,13 +30,17 @@ class PhotoNotes:
 
 
 def read_photo_csv(path: Path, photos: Sequence[Path]) -> dict[Path, PhotoNotes]:
-    table, index = read_rows(path, "photo"), PhotoIndex(photos)
+    """The notes for those of `photos` that the CSV file at `path` names, by name, folder or pattern.
+
+    A photo takes its element, and its scale, from the most particular row that gives one.
+    """
+    table, finder = read_rows(path, "photo"), PhotoFinder(photos, path.parent)
     columns = {column for row in table.rows for column in row} - {"photo", ""}
     if not columns & {"element", *_NUMBERS}:
         raise InputError(f"{path}: needs rows, and some of the columns element, {', '.join(_NUMBERS)}.")
     if unused := sorted(columns - {"element", *_NUMBERS}):
         log.warning("%s: these columns are not used: %s.", path, ", ".join(unused))
-    notes: dict[Path, PhotoNotes] = {}
+    claims: dict[Path, list[_Claim]] = defaultdict(list)
     strangers = []
     for line, row in zip(table.lines, table.rows, strict=True):
         with reading(f"{path}, line {line}"):
@@ -43,16 +49,42 @@ def read_photo_csv(path: Path, photos: Sequence[Path]) -> dict[Path, PhotoNotes]
             if not row["photo"]:
                 raise ValueError("names no photo.")
             # Our own CSV puts an apostrophe before a name that looks like a formula.
-            names = row["photo"], row["photo"].removeprefix("'")
-            if (photo := index.find(names, path, check_folders=True)) is None:
-                strangers.append(row["photo"])
-            elif notes.setdefault(photo, own) != own:
-                raise ValueError(f"{row['photo']} is listed above with other values. Keep one line.")
-    if not notes:
+            matches = finder.matches(row["photo"]) or finder.matches(row["photo"].removeprefix("'"))
+        for photo, rank in matches:
+            claims[photo].append(_Claim(rank, line, own))
+        if not matches:
+            strangers.append(row["photo"])
+    if not claims:
         raise InputError(f"{path}: names none of these photos.")
     if strangers:
         log.warning("%s: lines that name no photo here: %d, such as %s.", path, len(strangers), strangers[0])
-    return notes
+    with reading(path):
+        return {photo: _merged(photo, each) for photo, each in claims.items()}
+
+
+class _Claim(NamedTuple):
+    rank: tuple[int, int]
+    line: int
+    notes: PhotoNotes
+
+
+def _merged(photo: Path, claims: Sequence[_Claim]) -> PhotoNotes:
+    elements = [claim._replace(notes=PhotoNotes(claim.notes.element)) for claim in claims]
+    scales = [claim._replace(notes=replace(claim.notes, element="")) for claim in claims]
+    return replace(_most_particular(photo, scales), element=_most_particular(photo, elements).element)
+
+
+def _most_particular(photo: Path, claims: Sequence[_Claim]) -> PhotoNotes:
+    given = [claim for claim in claims if claim.notes != PhotoNotes()]
+    if not given:
+        return PhotoNotes()
+    best = max(given, key=lambda claim: claim.rank)
+    for claim in given:
+        if claim.rank == best.rank and claim.notes != best.notes:
+            raise ValueError(
+                f"line {best.line} and line {claim.line} give {photo.name} other values. Keep one."
+            )
+    return best.notes
 
 
 def _number(column: str, text: str, delimiter: str) -> float:
@@ -96,8 +128,9 @@ def _notes(element: str, numbers: Mapping[str, float]) -> PhotoNotes:
             x1, y1, x2, y2, distance = (numbers[key] for key in _POINTS)
             if (x1, y1) == (x2, y2):
                 raise ValueError("the two points are the same.")
+            mm_per_px = distance / math.hypot(x2 - x1, y2 - y1)
             return PhotoNotes(
-                element, distance / math.hypot(x2 - x1, y2 - y1), f"two points {distance:g} mm apart"
+                element, mm_per_px, f"two points {distance:g} mm apart", points=[x1, y1, x2, y2]
             )
         case [key]:
             return PhotoNotes(element, camera_distance_mm=numbers[key] * (1000 if key.endswith("_m") else 1))

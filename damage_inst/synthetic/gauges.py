@@ -26,9 +26,9 @@ def photographed(image: NDArray[np.float32], sigma: float, quality: int = 85) ->
 def winding_stroke(
     rng: Generator, middle: Sequence[float], length: float, widths: Sequence[float], degrees: float
 ) -> Stroke:
-    """A stroke that bends every 10 pixels, with `widths` spread evenly along it."""
-    count = round(length / 10)
-    points = walk((0, 0), np.radians(-degrees) + 0.25 * wobble(rng, count, 3), 10)
+    """A stroke that bends every 10 pixels, or every half width, with `widths` spread evenly along it."""
+    count = round(length / max(10, max(widths) / 2))
+    points = walk((0, 0), np.radians(-degrees) + 0.25 * wobble(rng, count, 3), length / count)
     spread = np.interp(np.linspace(0, 1, count + 1), np.linspace(0, 1, len(widths)), widths)
     return Stroke(points - points[count // 2] + middle, spread)
 
@@ -36,7 +36,10 @@ def winding_stroke(
 def gauge_crack(
     surface: Pixels, strokes: Sequence[Stroke], darkness: float, sigma: float, slack: float
 ) -> tuple[Pixels, Defect]:
-    """The photo, and a mask that is `slack` pixels too wide on each side."""
+    """The photo, and a mask that is `slack` pixels too wide on each side.
+
+    The crack takes the share `darkness` of the light, or adds to it if below zero. `sigma` is the blur.
+    """
     coverage = np.max([stroke.coverage(surface.shape) for stroke in strokes], axis=0)
     image = surface.astype(np.float32)
     shade(image, 1 - darkness * coverage)
@@ -45,13 +48,27 @@ def gauge_crack(
     return photographed(image, sigma), defect
 
 
+def traced(strokes: Sequence[Stroke], shape: Sequence[int], aside: Sequence[float] = (0, 0)) -> Defect:
+    """The label of someone who draws a thin line along each stroke, but `aside` of its middle."""
+    lines = [np.rint(stroke.points + aside).astype(np.int32) for stroke in strokes]
+    defect = from_mask(CRACK, cv2.polylines(np.zeros(shape[:2], np.uint8), lines, False, 1))
+    assert defect is not None
+    return defect
+
+
 def tilted_marker(
-    surface: Pixels, mm_per_px: float, marker_mm: float, tilt: float, turn: float
+    surface: Pixels,
+    mm_per_px: float,
+    marker_mm: float,
+    tilt: float,
+    turn: float,
+    at: Sequence[float] = (-2.2, -0.6),
 ) -> tuple[Pixels, NDArray[np.float64]]:
     """A 3,000 × 2,000 photo of a wall with the marker on it, seen `tilt` degrees off square.
 
     The axis of the tilt is `turn` degrees from level. Also returns the map from the wall's millimetres,
-    counted from the point in the middle of the photo, to pixels.
+    counted from the point in the middle of the photo, to pixels. The marker's sheet has its top left
+    corner `at` so many marker sides from that point.
     """
     focal, centre = 2400.0, np.array([1499.5, 999.5])
     axis = np.array([np.cos(np.radians(turn)), np.sin(np.radians(turn)), 0])
@@ -59,10 +76,23 @@ def tilted_marker(
     camera = np.array([[focal, 0, centre[0]], [0, focal, centre[1]], [0, 0, 1]])
     to_photo = camera @ np.column_stack([rotation[:, :2], [0, 0, focal * mm_per_px]])
     step = marker_mm / 7 / 100
-    placed = np.array([[step, 0, -2.2 * marker_mm], [0, step, -0.6 * marker_mm], [0, 0, 1]])
+    placed = np.array([[step, 0, at[0] * marker_mm], [0, step, at[1] * marker_mm], [0, 0, 1]])
     sheet = np.dstack([marker_image(100) * 0.75 + 30, np.ones((900, 900))]).astype(np.float32)
     ink, cover = cv2.split(
-        cv2.warpPerspective(blur(sheet, 0.4 * mm_per_px / step), to_photo @ placed, (3000, 2000))
+        cv2.warpPerspective(blur(sheet, 0.7 * mm_per_px / step), to_photo @ placed, (3000, 2000))
     )
     wall = cv2.resize(surface, (3000, 2000)).astype(np.float32)
-    return photographed(wall * (1 - cover[..., None]) + ink[..., None], 0.8), to_photo
+    return photographed(wall * (1 - cover[..., None]) + ink[..., None], 0.6), to_photo
+
+
+def undistorted(points: NDArray, shape: Sequence[int], barrel: float) -> NDArray:
+    """Where `points` of a photo belong, if its lens draws its corners in by the share `barrel`."""
+    centre = (np.array(shape[1::-1], points.dtype) - 1) / 2
+    radial = points - centre
+    return centre + radial * (1 + barrel * (radial**2).sum(axis=-1, keepdims=True) / (centre @ centre))
+
+
+def distorted(pixels: Pixels, barrel: float) -> Pixels:
+    """The photo through such a lens."""
+    grid = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in pixels.shape[1::-1])))
+    return cv2.remap(pixels, undistorted(grid, pixels.shape, barrel), None, cv2.INTER_LINEAR)

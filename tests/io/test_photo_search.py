@@ -1,3 +1,5 @@
+import os
+
 from helpers import grain, save
 
 from damage_inst.io.photo_search import search_photos
@@ -20,3 +22,16 @@ def test_pictures_that_cannot_be_read_are_named_unless_the_shot_is_there(tmp_pat
 def test_a_raw_file_given_by_name_is_not_read_by_its_thumbnail(tmp_path):
     raw = save(tmp_path / "a.dng", grain(), format="TIFF")
     assert (search_photos(raw).photos, list(search_photos(raw).passed_over)) == ([], [raw])
+
+
+def test_a_folder_that_cannot_be_read_is_named(tmp_path, monkeypatch):
+    save(tmp_path / "locked" / "a.jpg", grain())
+    scandir = os.scandir
+
+    def refusing(path):  # permissions stop neither root nor Windows
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied", str(path))
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    assert "Permission denied" in search_photos(tmp_path).passed_over[tmp_path / "locked"]

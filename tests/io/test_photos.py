@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 
 from damage_inst import InputError, read_photo
 from damage_inst.io.photos import find_photos, photo_pages, photo_size
-from damage_inst.measure.exif import Camera, read_camera
+from damage_inst.measure.exif import read_camera
 
 
 def corner_marked():
@@ -81,7 +81,7 @@ def test_the_pixel_limit_is_checked_before_decoding(tmp_path, side):
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
 def test_damaged_exif_is_taken_as_none(tmp_path, suffix):
     photo = save(tmp_path / f"a{suffix}", grain(), exif=b"Exif\0\0not a TIFF header")
-    assert read_photo(photo).shape == (48, 64, 3) and read_camera(photo) == Camera(None, None)
+    assert read_photo(photo).shape == (48, 64, 3) and read_camera(photo).optics is None
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif"])

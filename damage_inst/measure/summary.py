@@ -1,0 +1,79 @@
+"""From a width at every station to a defect's mean and maximum width, with their uncertainties."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from damage_inst.measure.stations import Flags, Values
+from damage_inst.measure.width import Widths
+
+_LEAST_REACH = 15  # pixels to either side over which a width is steadied, or else its own size
+_LEAST_SUPPORT = 0.8  # the share of that stretch that must be measured for it to stand alone
+_MOST_IN_STEADY = 1.5  # what one station may add to the mean, in steadied widths
+_SPREAD_IN_MEAN = 0.05  # the ends and junctions that are left out may differ from the rest
+_MOSTLY = 0.75  # a width is exact when this share of its stations is
+
+
+@dataclass(frozen=True)
+class Width:
+    value: float
+    uncertainty: float | None  # plus or minus; a bound has none
+    is_bound: bool  # the true width is at most `value`
+
+
+@dataclass(frozen=True)
+class Summary:
+    mean: Width
+    maximum: Width
+    widest: int  # the station of the maximum
+    steady: Values  # each station's width, averaged with those near it; NaN where none was measured
+
+
+def summarise(widths: Widths, units: Values, scale_uncertainties: Values) -> Summary | None:
+    """None if no width was measured.
+
+    Args:
+        widths: In pixels.
+        units: What a pixel of width comes to at each station, such as millimetres.
+        scale_uncertainties: What `units` may be off by at each station, as a share.
+    """
+    stations, measured = widths.stations, np.isfinite(widths.values)
+    if not measured.any():
+        return None
+    steady, reach = _steadied(widths)
+    values = widths.values * units
+    steady *= units
+
+    def width(value: float, at: Flags, spread: float) -> Width:
+        """`value`, which comes from the stations `at`. `spread` is the doubt that their differences leave."""
+        error = float(((widths.uncertainties + 2 * widths.noise / np.sqrt(at.sum())) * units)[at].mean())
+        from_scale = value * float(scale_uncertainties[at].mean())
+        if widths.is_bound[at].mean() > 1 - _MOSTLY:
+            return Width(value + math.hypot(error, from_scale), None, True)
+        return Width(value, math.hypot(error, spread, from_scale), False)
+
+    # The cap keeps a pore, or a stain that the crack runs through, from raising the mean.
+    capped = np.minimum(values, _MOST_IN_STEADY * steady)[measured]
+    mean = width(float(capped.mean()), measured, _SPREAD_IN_MEAN * float(capped.std()))
+    widest = int(np.nanargmax(steady))
+    is_near = (stations.first == stations.first[widest]) & measured
+    is_near &= np.abs(stations.index - widest) * stations.spacing <= reach[widest]
+    # Steadying takes the top off a peak, by about as much as the widths near it vary.
+    near = np.sort(values[is_near])
+    top = width(float(steady[widest]), is_near, float(near[3 * len(near) // 4] - near[len(near) // 4]))
+    return Summary(mean, top if top.value >= mean.value else mean, widest, steady)
+
+
+def _steadied(widths: Widths) -> tuple[Values, Values]:
+    """Each station's width, averaged with those near it; and how many pixels to either side those lie."""
+    stations, measured = widths.stations, np.isfinite(widths.values)
+    usual = float(np.median(widths.values[measured]))
+    reach = np.maximum(stations.mean(widths.values, _LEAST_REACH, measured, usual), _LEAST_REACH)
+    # The median drops a pore or a chip, and the mean then drops the median's jumps.
+    plain = stations.median(widths.values, reach, count=15)
+    plain = np.where(measured, np.where(np.isnan(plain), widths.values, plain), 0)
+    sums, counts = stations.total(np.column_stack([plain, measured]), reach).T
+    # A few stations alone, on a spur or at the photo's edge, are drawn towards the usual width.
+    lacking = np.maximum(_LEAST_SUPPORT * 2 * reach / stations.spacing - counts, 1e-9)
+    return np.where(measured, (sums + lacking * usual) / (counts + lacking), np.nan), reach
