@@ -17,7 +17,8 @@ Tiled = Annotated[
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    """Such as `1 photo` or `2 photos`."""
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def finish(failures: Sequence[str]) -> None:

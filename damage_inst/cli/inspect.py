@@ -10,9 +10,12 @@ from damage_inst.cli.common import Device, Tiled, counted, finish
 
 
 def inspect(
-    out: Annotated[Path, Option(metavar="DIR", help="For the report and the tables. Run again to carry on.")],
+    out: Annotated[
+        Path, Option(metavar="DIR", help="For the survey and its report. It keeps your settings.")
+    ],
     photos: Annotated[
-        list[Path] | None, Argument(metavar="PHOTO|DIR...", help="Folders are searched to any depth.")
+        list[Path] | None,
+        Argument(metavar="PHOTO|DIR...", help="Folders are searched to any depth. Else the survey's own."),
     ] = None,
     model: Annotated[
         str | None,
@@ -21,7 +24,7 @@ def inspect(
         ),
     ] = None,
     annotations: Annotated[
-        Path | None, Option(metavar="FILE|DIR", help="Measure these labels, and run no model.")
+        Path | None, Option(metavar="FILE|DIR", help="Labels of any format, as a person's findings.")
     ] = None,
     mm_per_px: Annotated[
         float | None, Option(metavar="X", help="The scale of photos that have none of their own.")
@@ -44,7 +47,10 @@ def inspect(
     restore: Annotated[str | None, Option(metavar="ID,...", help="Take a rejection back.")] = None,
     labelme: Annotated[bool, Option("--labelme", help="Also write LabelMe files, for correcting.")] = False,
     dxf: Annotated[bool, Option("--dxf", help="Also write a DXF drawing of each photo's defects.")] = False,
-    title: Annotated[str, Option(metavar="TEXT", help="The report's heading.")] = "Concrete damage report",
+    title: Annotated[str | None, Option(metavar="TEXT", help="The report's heading.")] = None,
+    forget: Annotated[
+        list[str] | None, Option(metavar="SETTING,...", help="Drop settings, such as rule or mm-per-px.")
+    ] = None,
     device: Device = "auto",
     tiled: Tiled = False,
     workers: Annotated[int, Option(metavar="N", help="Processes. One already uses several cores.")] = 1,
@@ -64,11 +70,12 @@ def inspect(
         rule=rule,
         reject=reject or (),
         restore=restore or (),
-        labelme=labelme,
-        dxf=dxf,
+        labelme=labelme or None,
+        dxf=dxf or None,
         title=title,
+        forget=",".join(forget or ()),
         device=device,
-        tiled=tiled,
+        tiled=tiled or None,
         workers=workers,
         cluster=cluster,
     )

@@ -136,7 +136,14 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def write_bytes(path: Path, data: bytes) -> None:
+    """Put `data` in the file `path`, whole or not at all."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)
+
+
 def write_text(path: Path, text: str) -> None:
+    """Put `text` in the file `path` as UTF-8, whole or not at all."""
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
 

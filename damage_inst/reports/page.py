@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import cv2
 import jinja2
@@ -13,15 +12,12 @@ import numpy as np
 
 from damage_inst import __version__
 from damage_inst.core.classes import name_key
-from damage_inst.core.defect import Defect
-from damage_inst.io.files import relative_name, replacing, write_text
-from damage_inst.measure.measures import Measures
-from damage_inst.reports.record import Survey
+from damage_inst.io.files import replacing, write_text
+from damage_inst.reports.data import Report, ReportedFinding, ReportedPhoto
+from damage_inst.reports.rows import finding_row
 from damage_inst.reports.tables import SUMS_NOTE
 
-PAGE_DATA = "photos"  # the folder of each photo's preview, outlines and record
-_BROWSER_FORMATS = {".jpg", ".jpeg", ".png", ".webp"}
-_PROFILE_POINTS = 200
+PAGE_DATA = "photos"  # the folder of each photo's preview and outlines, which is handed over with the page
 _FIELDS = (
     *("id", "class", "score", "grade", "width_mean_is_bound", "width_max_is_bound", "direction_deg"),
     *(
@@ -33,24 +29,21 @@ _FIELDS = (
 )
 
 
-def write_shapes(path: Path, findings: Sequence[tuple[str, Defect, Measures]]) -> None:
-    """A script, because a page opened from disk may load scripts but may not read files."""
-    shapes = {
-        name: {
-            "box": defect.box,
-            "outline": _svg_path([_simplified(ring) for ring in defect.outlines], "Z"),
-            "centreline": _svg_path(
-                [cv2.approxPolyDP(line.astype(np.float32), 0.4, False) for line in measures.centrelines], ""
-            ),
-            "widest": measures.widest_at,
-            "profile": [
-                branch[:: sum(map(len, measures.profile)) // _PROFILE_POINTS + 1].round(3).tolist()
-                for branch in measures.profile
-            ],
-        }
-        for name, defect, measures in findings
-    }
+def write_shapes(path: Path, photo: ReportedPhoto) -> None:
+    """Write the outlines of `photo` to `path` as a script: a page opened from disk may not read files."""
+    shapes = {finding.id: _shape(finding) for finding in photo.findings}
     write_text(path, f"shapesLoaded({json.dumps(path.stem)}, {json.dumps(shapes, separators=(',', ':'))});\n")
+
+
+def _shape(finding: ReportedFinding) -> dict[str, Any]:
+    lines, widest = finding.lines(), (finding.fields.get("widest_x"), finding.fields.get("widest_y"))
+    return {
+        "box": finding.outline.box,
+        "outline": _svg_path([_simplified(ring) for ring in finding.mask().outlines], "Z"),
+        "centreline": _svg_path(lines.centrelines, ""),
+        "widest": None if None in widest else widest,
+        "profile": [branch.tolist() for branch in lines.profile],
+    }
 
 
 def _simplified(ring: np.ndarray) -> np.ndarray:
@@ -64,13 +57,14 @@ def _svg_path(lines: Sequence[np.ndarray], end: str) -> str:
     )
 
 
-def write_page(path: Path, survey: Survey) -> None:
+def write_page(path: Path, report: Report) -> None:
+    """Write the page for `report` to `path`. It needs the folder `PAGE_DATA` beside it."""
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "assets"), autoescape=True)
-    rule = survey.rule
-    ladders = [(cls.name, rule.ladders.get(name_key(cls.name))) for cls in survey.classes] if rule else []
+    rule = report.rule
+    ladders = [(cls.name, rule.ladders.get(name_key(cls.name))) for cls in report.classes] if rule else []
     settings = {
-        "classes": {cls.name: cls.to_json()["color"] for cls in survey.classes},
-        "fields": (*_FIELDS, "reason", "rejected"),
+        "classes": {cls.name: cls.to_json()["color"] for cls in report.classes},
+        "fields": (*_FIELDS, "reason"),
         "graded": rule is not None,
         "grades": [  # class, grade, reason, and how far up its ladder it is
             [name, *ladder.describe(i), i / (len(ladder.bands) - 1) if len(ladder.bands) > 1 else 0.5]
@@ -80,9 +74,9 @@ def write_page(path: Path, survey: Survey) -> None:
         ],
     }
     page = templates.get_template("report.html").stream(
-        survey=survey,
+        report=report,
         settings=settings,
-        photos=_photos(survey, path.parent),
+        photos=_photos(report),
         sums_note=SUMS_NOTE,
         today=date.today().isoformat(),
         version=__version__,
@@ -91,25 +85,18 @@ def write_page(path: Path, survey: Survey) -> None:
         page.dump(str(scratch), encoding="utf-8", errors="replace")
 
 
-def _photos(survey: Survey, folder: Path) -> Iterator[dict[str, Any]]:
-    skip = len(survey.rule.title) + 2 if survey.rule else 0
-    for photo in survey.photos():
-        record = photo.record
-        viewable = photo.path.suffix.lower() in _BROWSER_FORMATS
+def _photos(report: Report) -> Iterator[dict[str, Any]]:
+    for photo in report.photos:
+        rows = []
+        for finding in photo.findings:
+            row = finding_row(photo, finding, report.rule)
+            rows.append([*(row[key] for key in _FIELDS), finding.grade.reason if finding.grade else ""])
         yield {
-            "name": record.name,
+            "name": photo.name,
             "data": f"{PAGE_DATA}/{photo.key}",
             "key": photo.key,
-            "original": quote(relative_name(photo.path, folder), errors="replace") if viewable else None,
-            "size": (record.width, record.height),
+            "size": photo.size,
             "element": photo.element,
-            "scale": record.mm_per_px and f"{record.mm_per_px:.3g} mm/px, from {record.scale_origin}",
-            "rows": [
-                [
-                    *(row[key] for key in _FIELDS),
-                    (row["grade_rule"] or "")[skip:],
-                    row["id"] in record.rejected,
-                ]
-                for row in photo.rows
-            ],
+            "scale": f"{photo.scale.mm_per_px:.3g} mm/px, from {photo.scale.origin}" if photo.scale else None,
+            "rows": rows,
         }

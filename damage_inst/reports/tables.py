@@ -1,8 +1,9 @@
-"""The defect list as CSV, as COCO, as a workbook, and the photos' positions as GeoJSON."""
+"""The findings and the register as CSV, COCO and a workbook, and the photos' positions as GeoJSON."""
 
 import csv
 import json
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,59 +13,82 @@ from xlsxwriter.exceptions import FileCreateError
 from damage_inst.datasets.formats.coco import CocoWriter
 from damage_inst.io.files import replacing, write_text
 from damage_inst.io.spreadsheet import inert
-from damage_inst.reports.record import COLUMNS, Survey
+from damage_inst.reports.data import Report
+from damage_inst.reports.rows import (
+    FINDING_COLUMNS,
+    REGISTER_COLUMNS,
+    Row,
+    finding_row,
+    register_row,
+    scale_cells,
+)
 
 SUMS_NOTE = "Totals are sums over photos, so a defect that is in two overlapping photos counts twice."
 _SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 _SUMMED = ("length_mm", "area_mm2")
 
 
-def write_csv(path: Path, survey: Survey) -> None:
+def write_csv(path: Path, report: Report) -> None:
+    """Write a row for each finding of `report` to `path`."""
+    rows = (finding_row(photo, finding, report.rule) for photo in report.photos for finding in photo.findings)
+    _write_rows(path, FINDING_COLUMNS, rows)
+
+
+def write_register(path: Path, report: Report) -> None:
+    """Write a row for each defect of `report` to `path`."""
+    _write_rows(path, REGISTER_COLUMNS, map(register_row, report.register))
+
+
+def _write_rows(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(COLUMNS)
-        for photo in survey.photos():
-            writer.writerows([inert(row[column]) for column in COLUMNS] for row in photo.kept)
+        writer.writerow(columns)
+        writer.writerows(map(inert, row.values()) for row in rows)
 
 
-def write_coco(path: Path, survey: Survey) -> None:
+def write_coco(path: Path, report: Report) -> None:
+    """Write the findings of `report` to `path`, with their masks and measures."""
     with CocoWriter(path) as writer:
-        for photo in survey.photos():
-            record = photo.record
-            annotations = (
-                {
-                    **record.detections[row["detection"]],
-                    "defect_id": row["id"],
-                    "score": row["score"] or 1.0,
-                    "measures": {column: row[column] for column in COLUMNS[4:]},
-                }
-                for row in photo.kept
-            )
-            extra = {
-                "element": photo.element,
-                "mm_per_px": record.mm_per_px,
-                "scale_origin": record.scale_origin,
-            }
-            writer.add(photo.path, record.width, record.height, annotations, **extra)
-        writer.save(survey.classes, source=survey.source, looked_for=[cls.name for cls in survey.classes])
+        for photo in report.photos:
+            annotations = []
+            for finding in photo.findings:
+                row, box = finding_row(photo, finding, report.rule), finding.outline.box
+                annotations.append(
+                    {
+                        "class": finding.cls.name,
+                        "segmentation": finding.outline.segmentation,
+                        "bbox": [box.x0, box.y0, box.x1 - box.x0, box.y1 - box.y0],
+                        "area": finding.outline.area,
+                        "iscrowd": 0,
+                        "score": 1.0 if finding.score is None else finding.score,
+                        "defect_id": finding.id,
+                        "measures": {column: row[column] for column in FINDING_COLUMNS[4:]},
+                    }
+                )
+            extra: dict[str, Any] = {"element": photo.element, **scale_cells(photo)}
+            extra["looked_for"] = [cls.name for cls in photo.looked_for]
+            if photo.page:
+                extra["page"] = photo.page
+            writer.add(photo.path, *photo.size, annotations, **extra)
+        writer.save(report.classes, source=report.source, looked_for=[cls.name for cls in report.classes])
 
 
-def write_geojson(path: Path, survey: Survey) -> None:
-    """Written only if some photo has a position."""
+def write_geojson(path: Path, report: Report) -> None:
+    """Write a point for each photo of `report` that has a position to `path`. With none, there is no file."""
     features = [
         {
             "type": "Feature",
-            "geometry": {"type": "Point", "coordinates": photo.record.position},
+            "geometry": {"type": "Point", "coordinates": photo.position},
             "properties": {
-                "photo": photo.record.name,
+                "photo": photo.name,
                 "element": photo.element,
                 "defects": {
-                    cls.name: sum(row["class"] == cls.name for row in photo.kept) for cls in survey.classes
+                    cls.name: sum(each.cls == cls for each in photo.findings) for cls in report.classes
                 },
             },
         }
-        for photo in survey.photos()
-        if photo.record.position
+        for photo in report.photos
+        if photo.position
     ]
     if features:
         write_text(path, json.dumps({"type": "FeatureCollection", "features": features}))
@@ -93,16 +117,19 @@ class _Sheet:
         if full and not row:
             self._open(f"{self._name} {full + 1}")
         for column, cell in enumerate(cells):
+            if cell is None:
+                continue
             # `write` would take "{=...}" for a formula, whatever the workbook's options say.
             (self._sheet.write_string if isinstance(cell, str) else self._sheet.write)(row + 1, column, cell)
         self._sheet.autofilter(0, 0, row + 1, len(self._header) - 1)
         self._count += 1
 
 
-def write_workbook(path: Path, survey: Survey) -> None:
+def write_workbook(path: Path, report: Report) -> None:
+    """Write the findings, totals and photos of `report` to `path`, a sheet each."""
     with replacing(path) as scratch:
         book = xlsxwriter.Workbook(scratch, {"constant_memory": True})
-        defects = _Sheet(book, "Defects", COLUMNS)
+        defects = _Sheet(book, "Defects", FINDING_COLUMNS)
         totals = _Sheet(book, "Totals", ("element", "class", "grade", "count", *_SUMMED, "without_scale"))
         photos = _Sheet(
             book,
@@ -110,18 +137,12 @@ def write_workbook(path: Path, survey: Survey) -> None:
             ("photo", "element", "defects", "mm_per_px", "scale_origin", "longitude", "latitude"),
         )
         sums: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
-        for photo in survey.photos():
-            record = photo.record
-            photos.add(
-                record.name,
-                photo.element,
-                len(photo.kept),
-                record.mm_per_px,
-                record.scale_origin,
-                *record.position or (),
-            )
-            for row in photo.kept:
-                defects.add(*(row[column] for column in COLUMNS))
+        for photo in report.photos:
+            scale = scale_cells(photo).values()
+            photos.add(photo.name, photo.element, len(photo.findings), *scale, *photo.position or ())
+            for finding in photo.findings:
+                row: dict[str, Any] = finding_row(photo, finding, report.rule)
+                defects.add(*row.values())
                 known = {key: row[key] for key in _SUMMED if row[key] is not None}
                 sums[photo.element, row["class"], row["grade"] or ""].update(
                     {"count": 1, "without_scale": int(not known), **known}
@@ -129,12 +150,12 @@ def write_workbook(path: Path, survey: Survey) -> None:
         for group, total in sorted(sums.items()):
             totals.add(*group, *(total.get(key) for key in ("count", *_SUMMED, "without_scale")))
         about = _Sheet(book, "About", ("item", "value"))
-        about.add("Title", survey.title)
-        about.add("Findings from", survey.source)
-        about.add("Looked for", ", ".join(cls.name for cls in survey.classes))
-        about.add("Grades", survey.rule.title if survey.rule else "none")
+        about.add("Title", report.title)
+        about.add("Findings from", report.source)
+        about.add("Looked for", ", ".join(cls.name for cls in report.classes))
+        about.add("Grades", report.rule.title if report.rule else "none")
         about.add("Totals", SUMS_NOTE)
-        for failure in survey.failures:
+        for failure in report.failures:
             about.add("Not inspected", failure)
         try:
             book.close()

@@ -1,1 +1,4 @@
-"""`inspect`: a folder of photos to a measured defect list, resumable and on any number of workers."""
+"""The survey: a results folder's store of photos, findings and people's edits, and `inspect`, which fills it.
+
+Start with `folder.open_survey`, `store.Survey` and `edits`. docs/architecture.md explains how they fit.
+"""

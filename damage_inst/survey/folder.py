@@ -1,92 +1,68 @@
-"""The results folder: where each photo's files lie, and what becomes of an earlier run's."""
+"""Opening a results folder."""
 
-import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from damage_inst.core.errors import InputError
-from damage_inst.io.files import claim_folder, file_digest
-from damage_inst.reports.page import PAGE_DATA
-from damage_inst.reports.record import Record
+from damage_inst.io.files import MARKER, claim_folder, write_text
+from damage_inst.survey import version1
+from damage_inst.survey.database import FILE_NAME, LOCK_NAME, Database
+from damage_inst.survey.store import Survey
 
 
-class PhotoFiles(NamedTuple):
-    out: Path
-    source: str  # the photo's path from `out`
-    stem: str  # its name without the extension, where no other photo has that
-
-    @property
-    def key(self) -> str:
-        return hashlib.sha256(self.source.encode(errors="surrogateescape")).hexdigest()[:16]
-
-    def _page_data(self, suffix: str) -> Path:
-        return self.out / PAGE_DATA / f"{self.key}{suffix}"
-
-    @property
-    def record(self) -> Path:
-        return self._page_data(".json")
-
-    @property
-    def preview(self) -> Path:
-        return self._page_data(".jpg")
-
-    @property
-    def shapes(self) -> Path:
-        return self._page_data(".js")
-
-    @property
-    def overlay(self) -> Path:
-        return self.out / "overlays" / f"{self.stem}.jpg"
-
-    @property
-    def dxf(self) -> Path:
-        return self.out / "dxf" / f"{self.stem}.dxf"
-
-    @property
-    def labelme(self) -> Path:
-        return self.out / "labelme" / f"{self.stem}.json"
+def holds_survey(folder: Path | str) -> bool:
+    """Whether `folder` is a results folder, of this release or an earlier one."""
+    return Path(folder, FILE_NAME).is_file() or bool(version1.record_files(Path(folder)))
 
 
-def is_edited(path: Path, written_digest: str | None) -> bool:
-    return path.exists() and file_digest(path) != written_digest
+def open_survey(folder: Path | str, *, write: bool = True) -> Survey:
+    """The survey in a results folder. One from an earlier release is upgraded in place.
 
-
-def claim_results(
-    out: Path, current: Iterable[PhotoFiles], given: Collection[Path], by_default: bool
-) -> None:
-    """Take `out` for these photos, and clear away the files of photos that are gone or have a new name.
-
-    A call that merely leaves photos out is refused, as it would replace the whole report with a part.
-    So is one that would replace people's labels with the model's findings `by_default`, without naming it.
+    Args:
+        folder: What `inspect` was given as `out`.
+        write: Whether it may be changed. A second writer gets an `InputError`; readers are never refused.
     """
-    now = {files.source: files for files in current}
-    earlier: dict[PhotoFiles, str | None] = {}  # with the digest of each LabelMe file
-    from_labels = False
-    for record in filter(None, map(Record.load, (out / PAGE_DATA).glob("[!.]*.json"))):
-        earlier[PhotoFiles(out, record.source, record.stem)] = record.labelme_digest
-        from_labels |= record.from_labels
-    dropped = [(out / files.source).resolve() for files in earlier if files.source not in now]
-    if (out / "report.html").exists():
-        if dropped and len(dropped) == len(earlier):
-            raise InputError(f"{out}: holds an inspection of other photos. Choose a new or empty folder.")
-        kept = {photo.resolve() for photo in given}
-        if left_out := [path for path in dropped if path.is_file() and path not in kept]:
-            raise InputError(
-                f"{out}: also covers {len(left_out)} other photos, such as {min(left_out)}. "
-                "Give those too, or choose another folder."
-            )
-    if from_labels and by_default:
-        raise InputError(
-            f"{out}: was made from labels. Give --annotations again to keep them in the report, "
-            "or --model shipped to go back to the model's findings."
-        )
-    claim_folder(out, "inspect")
-    for files, digest in earlier.items():
-        if now.get(files.source) == files:
-            continue
-        stale = [files.overlay, files.dxf] + [files.labelme] * (not is_edited(files.labelme, digest))
-        stale += [files.preview, files.shapes, files.record] if files.source not in now else []
-        for path in stale:
-            if path.resolve().is_relative_to(out):
-                path.unlink(missing_ok=True)
+    if not holds_survey(folder):
+        raise InputError(f"{folder}: holds no survey. Give a folder that `damage-inst inspect` has written.")
+    folder = Path(folder).resolve()
+    if not write and version1.record_files(folder):
+        open_survey(folder).close()
+    survey = Survey(Database(folder, write))
+    try:
+        if write:
+            version1.upgrade(survey)
+    except BaseException:
+        survey.close()
+        raise
+    return survey
+
+
+@contextmanager
+def open_or_create(folder: Path) -> Iterator[Survey]:
+    """The survey in `folder`, for writing. A new one is taken away again if a bad call leaves it empty."""
+    if holds_survey(folder):
+        with open_survey(folder) as survey:
+            if not (folder / MARKER).exists():  # being hidden, it is easily left behind in a move
+                write_text(folder / MARKER, "inspect\n")
+            claim_folder(folder, "inspect")
+            yield survey
+        return
+    made = [each for each in (folder, *folder.parents) if not each.exists()]
+    claim_folder(folder, "inspect")
+    with Survey(Database(folder, write=True)) as survey:
+        try:
+            yield survey
+        except InputError:
+            if not any(survey.records.reading(photo.id) for photo in survey.photos()):
+                survey.close()
+                _take_away(folder, made)
+            raise
+
+
+def _take_away(folder: Path, made: list[Path]) -> None:
+    for name in (FILE_NAME, LOCK_NAME, MARKER):
+        (folder / name).unlink(missing_ok=True)
+    for each in made:
+        if not any(each.iterdir()):
+            each.rmdir()

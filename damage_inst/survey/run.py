@@ -3,29 +3,29 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
-from damage_inst.core.arguments import Paths
+from damage_inst.core.arguments import Names, Paths
 from damage_inst.core.classes import refuse_misspelt
 from damage_inst.core.errors import InputError, raise_all, reading
-from damage_inst.datasets.dataset import Entry
-from damage_inst.detection.models import model_file
-from damage_inst.io.files import file_digest
-from damage_inst.io.parallel import bounded_map, usable_cores
-from damage_inst.io.progress import track
-from damage_inst.measure.grades import Rule
-from damage_inst.reports.page import write_page
-from damage_inst.reports.record import Photo, Record, Survey, table_rows
-from damage_inst.reports.tables import write_coco, write_csv, write_geojson, write_workbook
+from damage_inst.io.parallel import usable_cores
+from damage_inst.reports.data import Report
+from damage_inst.survey import labelme_folder
+from damage_inst.survey.annotations import apply_annotations, read_annotations
 from damage_inst.survey.executors import open_executor
-from damage_inst.survey.folder import claim_results, is_edited
-from damage_inst.survey.model_choice import ModelChoice
-from damage_inst.survey.photo_job import Settings, inspect_photo
-from damage_inst.survey.rejections import read_rejections, save_rejections
-from damage_inst.survey.tasks import Task, gather_photos, make_tasks, read_annotations
+from damage_inst.survey.exports import REPORT, write_exports
+from damage_inst.survey.failures import Failures
+from damage_inst.survey.folder import holds_survey, open_or_create
+from damage_inst.survey.intake import take_in, take_notes
+from damage_inst.survey.matching import gather
+from damage_inst.survey.options import choose_rule, forget_settings, forgotten_settings
+from damage_inst.survey.pipeline import choose_model, plan_work, run_jobs
+from damage_inst.survey.rejections import read_ids, reject_findings, restore_findings
+from damage_inst.survey.settings import Place
+from damage_inst.survey.store import Survey
 
 log = logging.getLogger(__name__)
 
@@ -54,97 +54,139 @@ def inspect(
     rule: Path | str | None = None,
     reject: Paths = (),
     restore: Paths = (),
-    labelme: bool = False,
-    dxf: bool = False,
-    title: str = "Concrete damage report",
+    labelme: bool | None = None,
+    dxf: bool | None = None,
+    title: str | None = None,
+    forget: Names = (),
     device: str = "auto",
-    tiled: bool = False,
+    tiled: bool | None = None,
     workers: int = 1,
     cluster: str | None = None,
 ) -> Inspection:
-    """Find and measure the damage in photos and folders, and write the report and tables to `out`.
+    """Find and measure the damage in photos, and write the survey, its report and its tables to `out`.
 
-    Called again on the same `out`, it does only what is missing or has changed. See docs/inspecting.md.
+    Called again on the same `out`, it keeps every setting that is left as None, and does only what is
+    missing or has changed. See docs/inspecting.md.
+
+    Args:
+        photos: Files, and folders to search. Without any, the photos that the survey has already.
+        out: The results folder.
+        model: An ONNX file, a run folder, a checkpoint or "shipped". It looks at every photo.
+        annotations: Labels of any format, which become a person's edits.
+        mm_per_px: The scale of photos that have none of their own.
+        photo_csv: A table with a scale and an element for each photo.
+        marker_mm: The side of the printed marker, which is then looked for.
+        rule: The name or file of the rule that suggests grades.
+        reject: The ids of false findings, or files that list them.
+        restore: The ids of rejections to take back.
+        labelme: Whether to write `labelme/`, for correcting.
+        dxf: Whether to write `dxf/`.
+        title: The report's heading.
+        forget: The settings to drop, such as "rule" or "mm_per_px".
+        device: "auto", "cpu" or "cuda".
+        tiled: Whether a model that shrinks the photo looks at full resolution too.
+        workers: The number of processes.
+        cluster: The address of a Dask scheduler, whose workers see the photos and the model.
     """
-    if model and annotations:
-        raise InputError("Give --model or --annotations, not both.")
-    if not photos and not annotations:
+    folder, roots = Path(out).resolve(), [Path(each) for each in photos]
+    if not (roots or annotations or holds_survey(folder)):
         raise InputError("Give the photos, or the folders that hold them.")
     for name, value in {"--mm-per-px": mm_per_px, "--marker-mm": marker_mm, "--workers": workers}.items():
         if value is not None and not (math.isfinite(value) and value > 0):
             raise InputError(f"{name} must be above zero.")
-    result = Inspection(Path(out, "report.html"))
-    folder, roots = Path(out).resolve(), [Path(each) for each in photos]
-    grading, rejected = Rule.load(rule) if rule else None, read_rejections(folder, reject, restore)
-    paths = given = gather_photos(roots)
+    named = {
+        "title": title,
+        "tiled": tiled,
+        "mm_per_px": mm_per_px,
+        "marker_mm": marker_mm,
+        "photo_csv": Place.of(Path(photo_csv), folder) if photo_csv else None,
+        "rule": choose_rule(rule) if rule else None,
+        "labelme": labelme,
+        "dxf": dxf,
+    }
+    changes = {name: value for name, value in named.items() if value is not None}
+    forgotten = forgotten_settings(forget, given={*changes, "model"} if model else set(changes))
+    restored = read_ids(restore)
+    rejected = read_ids(reject) - restored
+    threads = 1 if cluster else max(usable_cores() // workers, 1)
 
-    labels: dict[Path, Entry] = {}
-    if annotations:
-        classes, labels, result.failures = read_annotations(Path(annotations), paths)
-        paths, choice, source = list(labels), None, f"the labels in {Path(annotations).resolve().name}"
+    with ExitStack() as stack:
+        survey = stack.enter_context(open_or_create(folder))
+        executor, ahead = stack.enter_context(open_executor(workers, cluster))
+        with survey.database.transaction():  # so that a bad call changes nothing
+            forget_settings(survey, forgotten)
+            survey.configure(**changes)
+            failures = _take_in(survey, roots, _path(annotations), _path(photo_csv))
+            restore_findings(survey, restored)
+            unknown = reject_findings(survey, rejected)
+            plan = plan_work(survey, choose_model(survey, model, device, threads))
+            _check_rule(survey)
+            survey.records.save_not_inspected(failures.for_report)
+        for photo, message in run_jobs(survey, plan, executor, ahead):
+            failures.add_photo(photo, message)
+        survey.records.save_not_inspected(failures.for_report)
+        if all(photo.name in failures.for_report for photo in survey.photos()):
+            raise_all(failures.messages)
+        _warn("Rejected ids that match no finding here", sorted(reject_findings(survey, unknown)))
+        report = write_exports(survey)
+    return _sum_up(
+        report, Inspection(Path(out, REPORT), reused=plan.reused, failures=failures.all_of(report))
+    )
+
+
+def _path(name: Path | str | None) -> Path | None:
+    return Path(name) if name else None
+
+
+def _take_in(
+    survey: Survey, roots: Sequence[Path], annotations: Path | None, photo_csv: Path | None
+) -> Failures:
+    """Bring in the photos that the call names, and every correction that a person has made outside."""
+    if annotations and annotations.resolve().is_relative_to(survey.folder / labelme_folder.FOLDER):
+        annotations = None  # these are read in any case
+    paths, passed_over = gather(roots)
+    labels = read_annotations(annotations, paths) if annotations else None
+    if labels and not roots:
+        still_there = [photo.file.path for photo in survey.photos() if photo.file.path.is_file()]
+        paths = list(dict.fromkeys([*still_there, *labels.entries]))
+
+    failures = Failures()
+    if paths:
+        intake = take_in(survey, roots, paths, photo_csv)
+        failures.add_files(passed_over | intake.failures, intake.top)
     else:
-        file = model_file(model).resolve()
-        threads = 1 if cluster else max(usable_cores() // workers, 1)
-        choice = ModelChoice(file, file_digest(file), device, tiled, threads)
-        classes, source = list(choice.load().spec.classes), f"the model {file.name} ({choice.digest[:8]})"
-    with reading(f"--rule {rule}"):
-        refuse_misspelt(grading.ladders if grading else (), classes)
-    tasks = make_tasks(paths, roots, folder, Path(photo_csv) if photo_csv else None, labels)
-    settings = Settings(classes, choice, mm_per_px, marker_mm, rejected, labelme, dxf)
+        failures.keep_others(survey)
+        if photo_csv:
+            take_notes(survey, photo_csv)
+    if labels:
+        failures.add_labels(labels.failures | apply_annotations(survey, labels, intake.replaced))
+        unlabelled = [photo.name for photo in survey.photos() if photo.file.path not in labels.entries]
+        _warn("Photos without labels, which show the model's findings", unlabelled)
+    failures.add_labels(labelme_folder.read_corrections(survey))
+    return failures
 
-    done = []
-    with open_executor(workers, cluster) as (executor, ahead):
-        claim_results(folder, (task.files for task in tasks), given, by_default=not (model or annotations))
-        save_rejections(folder, rejected)
-        outcomes = bounded_map(executor, partial(inspect_photo, settings), tasks, ahead)
-        for task, outcome in track(zip(tasks, outcomes, strict=True), "Inspecting", len(tasks)):
-            if isinstance(outcome, InputError):
-                result.failures.append(str(outcome))
-            else:
-                done.append(task)
-                result.reused += not outcome
-    if not done:
-        raise_all(result.failures)
 
-    # The report leaves this machine, so it names photos without their folders here.
-    top = str(tasks[0].path)[: -len(tasks[0].name)]
-    failures = [failure.replace(top, "") for failure in result.failures]
-    survey = Survey(title, source, classes, grading, partial(_photos, done, folder, grading), failures)
-    write_coco(folder / "defects.json", survey)
-    write_csv(folder / "defects.csv", survey)
-    write_workbook(folder / "defects.xlsx", survey)
-    write_geojson(folder / "photos.geojson", survey)
-    write_page(folder / "report.html", survey)
-    _sum_up(survey, done, rejected, result)
+def _check_rule(survey: Survey) -> None:
+    if rule := survey.settings.rule:
+        with reading(f"--rule {rule.name}"):
+            refuse_misspelt(rule.load().ladders, survey.classes)
+
+
+def _sum_up(report: Report, result: Inspection) -> Inspection:
+    result.photos = len(report.photos)
+    result.unscaled = sum(photo.scale is None for photo in report.photos)
+    result.rejected = sum(photo.rejected for photo in report.photos)
+    result.defects.update({cls.name: 0 for cls in report.classes})
+    result.defects.update(entry.cls.name for entry in report.register)
+    remarked: dict[str, list[str]] = {}
+    for photo in report.photos:
+        for remark in photo.remarks:
+            remarked.setdefault(remark.rstrip("."), []).append(photo.name)
+    for remark, names in remarked.items():
+        _warn(remark, names)
     return result
 
 
-def _photos(tasks: Sequence[Task], folder: Path, rule: Rule | None) -> Iterator[Photo]:
-    for task in tasks:
-        if (record := Record.load(task.files.record)) is None:
-            raise InputError(
-                f"{folder}: lacks the results for {task.name}. Do all workers see this same folder?"
-            )
-        yield Photo(task.path, task.files.key, task.element, record, table_rows(record, task.element, rule))
-
-
-def _sum_up(survey: Survey, tasks: Sequence[Task], rejected: frozenset[str], result: Inspection) -> None:
-    result.defects.update({cls.name: 0 for cls in survey.classes})
-    unused, unmarked, edited = set(rejected), [], []
-    for task, photo in zip(tasks, survey.photos(), strict=True):
-        result.photos += 1
-        result.unscaled += photo.record.mm_per_px is None
-        result.rejected += len(photo.record.rejected)
-        result.defects.update(row["class"] for row in photo.kept)
-        unused -= set(photo.record.rejected)
-        if photo.record.marker_missed:
-            unmarked.append(task.name)
-        if not task.labels and is_edited(task.files.labelme, photo.record.labelme_digest):
-            edited.append(task.name)
-    for remark, names in (
-        ("Rejected ids that match no finding here", sorted(unused)),
-        ("Photos in which no marker was found", unmarked),
-        ("Photos with LabelMe corrections, which only --annotations puts in the report", edited),
-    ):
-        if names:
-            log.warning("%s: %d, such as %s.", remark, len(names), names[0])
+def _warn(remark: str, names: Sequence[str]) -> None:
+    if names:
+        log.warning("%s: %d, such as %s.", remark, len(names), names[0])

@@ -83,17 +83,10 @@ def test_filter_sort_and_select(page, tmp_path):
     expect(table).to_have_count(sum("=1+1" in row["photo"] for row in cracks))
 
 
-def test_a_rejection_in_the_page_survives_a_rebuild(page, report, tmp_path):
-    listed, table = rows(tmp_path / "out"), page.locator("#defects tbody tr")
-    table.first.click()
-    page.click("#reject")
-    report()
-    page.reload()
-    expect(table).to_have_count(len(listed) - 1)
-    with page.expect_download() as download:
-        page.click("#save-rejections")
-    report(reject=[download.value.path()])
-    assert rows(tmp_path / "out") == listed[1:]
+def test_the_page_keeps_no_decisions(page):
+    page.locator("#defects tbody tr").first.click()
+    expect(page.locator("#detail strong")).to_be_visible()
+    assert page.get_by_role("button", name="Reject").count() == page.evaluate("localStorage.length") == 0
 
 
 def test_printing_lists_every_defect_and_photo(page, tmp_path):

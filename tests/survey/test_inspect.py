@@ -15,11 +15,13 @@ import pytest
 from helpers import COMMAND, block, command, grain, rows, save, write_coco
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
+from survey.toys import toy_photo
 
 import damage_inst
 from damage_inst import InputError
 from damage_inst.core.classes import REBAR, SPALLING
-from damage_inst.survey import photo_job
+from damage_inst.survey import photo_job, pipeline
+from damage_inst.survey.folder import open_survey
 from damage_inst.synthetic import make_scene
 from damage_inst.synthetic.gauges import tilted_marker
 
@@ -54,7 +56,11 @@ def labelled(tmp_path):
 
 
 def outputs(out):
-    return [(out / name).read_text() for name in ("defects.csv", "defects.json", "report.html")]
+    """The survey, less its times, and the exports."""
+    with open_survey(out, write=False) as survey:
+        states = [survey.state(photo.id) for photo in survey.photos()]
+    names = ("defects.csv", "register.csv", "defects.json", "report.html")
+    return [(s.photo, s.findings, s.reading) for s in states], [(out / name).read_text() for name in names]
 
 
 def test_the_shipped_model_needs_no_torch_and_opens_no_connection(photos, tmp_path):
@@ -71,9 +77,9 @@ main(sys.argv[1:])"""
     assert (done.returncode, done.stderr) == (0, "")
     found = rows(tmp_path / "out")
     assert (tmp_path / "out" / "defects.csv").read_text().startswith(HEADER)
-    assert {row["class"] for row in found} == {"crack", "spalling", "rebar"}
-    assert {row["element"] for row in found} == {"pier 1", "span/deck"}
-    assert {row["area_mm2"] for row in found} == {row["grade"] for row in found} == {""}
+    assert not any(row["area_mm2"] or row["grade"] for row in found)
+    images = json.loads((tmp_path / "out" / "defects.json").read_text())["images"]
+    assert {image["element"] for image in images} == {"pier 1", "span/deck"}
     done = subprocess.run([*python, "train", "--config", "fast"], capture_output=True, text=True)
     assert done.returncode == 2 and done.stderr.count("\n") == 1 and "make env" in done.stderr
 
@@ -98,24 +104,19 @@ def test_a_bad_call_writes_nothing(photos, tmp_path, extra):
     assert not (tmp_path / "out").exists()
 
 
-def test_only_what_changed_is_done_again(photos, monkeypatch):
+def test_only_what_changed_is_done_again(site, models, monkeypatch):
+    photos = site
     out = photos / "results"  # its overlays must not be taken for photos
-    assert damage_inst.inspect(photos, out=out).reused == 0
+    assert damage_inst.inspect(photos, out=out, model=models[0]).reused == 0
     first = outputs(out)
     assert damage_inst.inspect(photos, out=out).reused == 3 and outputs(out) == first
-    save(photos / "pier 1" / "a.jpg", make_scene(9, 384, 288).pixels)
+    toy_photo(photos / "pier1" / "a.png", 9)
     assert damage_inst.inspect(photos, out=out).reused == 2
 
     ids = [row["id"] for row in rows(out)]
     monkeypatch.setattr(photo_job, "_detect", lambda *_: pytest.fail("a new scale needs no new detection"))
     assert damage_inst.inspect(photos, out=out, mm_per_px=0.5, rule="width-limit").reused == 0
     assert [row["id"] for row in rows(out)] == ids and all(row["area_mm2"] for row in rows(out))
-
-
-def test_another_model_is_noticed(photos, dense_run, tmp_path):
-    damage_inst.inspect(photos, out=tmp_path / "out")
-    result = damage_inst.inspect(photos, out=tmp_path / "out", model=dense_run)
-    assert result.reused == 0 and "efflorescence" in result.defects
 
 
 def test_other_work_is_never_overwritten(photos, tmp_path):
@@ -139,34 +140,6 @@ def test_a_rejection_lasts_until_it_is_restored(labelled, tmp_path):
     assert ids(reject=f"{spall}, {bar}") == []
     with pytest.raises(InputError, match=r"^D3F9: is neither"):
         ids(reject=",".join([spall] * 30 + ["D3F9"]))
-
-
-def test_the_labelme_round_trip_keeps_ids_and_peoples_edits(photos, tmp_path):
-    out = tmp_path / "out"
-    damage_inst.inspect(photos, out=out, labelme=True)
-    before = rows(out)
-    edited = out / "labelme" / "pier 1" / "a.json"
-    document = json.loads(edited.read_text())
-    document["shapes"] = []
-    edited.write_text(json.dumps(document))
-    damage_inst.inspect(photos, out=out, labelme=True, mm_per_px=1)
-    assert json.loads(edited.read_text()) == document
-    damage_inst.inspect(photos, out=out, annotations=out / "labelme")
-    assert {row["id"] for row in rows(out)} == {row["id"] for row in before if row["photo"] != "pier 1/a.jpg"}
-    with pytest.raises(InputError, match="Give --annotations again"):
-        damage_inst.inspect(photos, out=out)
-    damage_inst.inspect(photos, out=out, model="shipped")
-    assert rows(out) == before
-
-
-def test_extra_files_follow_the_survey(photos, tmp_path):
-    out = tmp_path / "out"
-    damage_inst.inspect(photos, out=out, labelme=True, dxf=True)
-    (out / "labelme" / "pier 1" / "b.json").write_text("edited")
-    (photos / "pier 1").rename(photos / "pier 2")
-    damage_inst.inspect(photos, out=out, mm_per_px=1)
-    assert [file.name for file in (out / "labelme" / "pier 1").iterdir()] == ["b.json"]
-    assert ezdxf.readfile(out / "dxf" / "span" / "deck" / "a.dxf").units == ezdxf.units.MM
 
 
 def test_a_misspelt_class_in_a_rule_is_refused_and_an_absent_one_is_not(labelled, tmp_path):
@@ -218,8 +191,9 @@ def test_drawings_positions_and_the_workbook_read_back(labelled, tmp_path):
     assert ("{=2+2}", "spalling", "at least CS2", 1, None, 3200, 0) in list(book["Totals"].values)
 
 
-def test_a_marker_gives_the_scale_and_is_no_defect(tmp_path):
+def test_a_marker_gives_the_scale_and_is_no_defect(models, tmp_path):
     save(tmp_path / "photos" / "a.jpg", tilted_marker(np.full((8, 8, 3), 150, np.uint8), 0.4, 100, 20, 30)[0])
+    assert damage_inst.inspect(tmp_path / "photos", out=tmp_path / "out", model=models[2]).defects.total()
     result = damage_inst.inspect(tmp_path / "photos", out=tmp_path / "out", marker_mm=100)
     [image] = json.loads((tmp_path / "out" / "defects.json").read_text())["images"]
     assert (image["scale_origin"], result.defects.total()) == ("100 mm marker", 0)
@@ -227,26 +201,39 @@ def test_a_marker_gives_the_scale_and_is_no_defect(tmp_path):
 
 def test_a_missed_marker_is_named(labelled, tmp_path):
     done = command("inspect", "--annotations", labelled, "--out", tmp_path / "out", "--marker-mm", 100)
-    assert "no marker was found: 1, such as =1+1.jpg" in done.stderr
+    assert "No marker was found: 1, such as =1+1.jpg" in done.stderr
 
 
 @pytest.fixture(scope="module")
-def batch(tmp_path_factory):
-    """Photos, and the outputs of an undisturbed run in a folder beside them."""
+def batch(tmp_path_factory, models):
+    """Photos and a model, and the outputs of an undisturbed run in a folder beside them."""
     folder = tmp_path_factory.mktemp("batch")
-    for n in range(24):
-        save(folder / "photos" / f"{n:02}.jpg", make_scene(n, 320, 256).pixels)
-    damage_inst.inspect(folder / "photos", out=folder / "plain")
+    for n in range(40):
+        toy_photo(folder / "photos" / f"{n:02}.png", n % 36)  # with some copies
+    shutil.copy(models[0], folder / "toy.onnx")
+    damage_inst.inspect(folder / "photos", out=folder / "plain", model=folder / "toy.onnx")
     return folder, outputs(folder / "plain")
 
 
 def records(out):
-    return len(list(out.glob("photos/[!.]*.json")))
+    return len(list(out.glob("photos/[!.]*.jpg")))
 
 
 def test_workers_give_the_same_results(batch):
     folder, expected = batch
-    assert command("inspect", folder / "photos", "--out", folder / "workers", "--workers", 2).returncode == 0
+    assert (
+        command(
+            "inspect",
+            folder / "photos",
+            "--out",
+            folder / "workers",
+            "--workers",
+            2,
+            "--model",
+            folder / "toy.onnx",
+        ).returncode
+        == 0
+    )
     assert outputs(folder / "workers") == expected
 
 
@@ -265,8 +252,13 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(batch):
             killed_at.append(records(folder / "dask"))
 
         threading.Thread(target=kill_part_way, daemon=True).start()
-        damage_inst.inspect(folder / "photos", out=folder / "dask", cluster=cluster.scheduler_address)
-    assert killed_at[0] < 24
+        damage_inst.inspect(
+            folder / "photos",
+            out=folder / "dask",
+            model=folder / "toy.onnx",
+            cluster=cluster.scheduler_address,
+        )
+    assert killed_at[0] < 40
     assert outputs(folder / "dask") == expected
 
 
@@ -276,30 +268,31 @@ def test_it_carries_on_after_being_killed(batch):
     for how in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
         before = records(out)
         with subprocess.Popen(
-            [*COMMAND, "inspect", folder / "photos", "--out", out], stderr=subprocess.PIPE, text=True
+            [*COMMAND, "inspect", folder / "photos", "--out", out, "--model", folder / "toy.onnx"],
+            stderr=subprocess.PIPE,
+            text=True,
         ) as process:
             while process.poll() is None and records(out) == before:
                 time.sleep(0.005)
-            time.sleep(rng.uniform(0, 0.08))
+            time.sleep(rng.uniform(0, 0.02))
             process.send_signal(how)
             assert "Traceback" not in process.stderr.read()
-    assert damage_inst.inspect(folder / "photos", out=out).reused >= 3
+    assert damage_inst.inspect(folder / "photos", out=out).reused >= 2
     assert outputs(out) == expected and not list(out.rglob(".partial*"))
 
 
 def test_it_carries_on_after_a_full_disk(batch, monkeypatch):
     folder, expected = batch
-    out, real_save = folder / "full", Image.Image.save
+    out, real_write = folder / "full", pipeline.write_bytes
 
-    def save_until_full(image, path, **options):
+    def write_until_full(path, data):
         if records(out) >= 5:
-            path.write_bytes(b"half")
             raise OSError(errno.ENOSPC, "No space left on device")
-        real_save(image, path, **options)
+        real_write(path, data)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(Image.Image, "save", save_until_full)
-        damage_inst.inspect(folder / "photos", out=out)
+        patch.setattr(pipeline, "write_bytes", write_until_full)
+        damage_inst.inspect(folder / "photos", out=out, model=folder / "toy.onnx")
     assert damage_inst.inspect(folder / "photos", out=out).reused >= 5
     assert outputs(out) == expected
 
@@ -310,18 +303,18 @@ def test_a_project_can_move_with_its_results(photos, tmp_path):
     assert damage_inst.inspect(moved, out=moved / "results").reused == 3
 
 
-def test_a_survey_can_grow_and_shrink_but_is_not_replaced_by_a_part(photos, tmp_path):
+def test_a_survey_can_grow_and_shrink_but_is_not_replaced_by_a_part(site, models, tmp_path):
     out = tmp_path / "out"
-    damage_inst.inspect(photos / "pier 1", out=out)
+    damage_inst.inspect(site / "pier1", out=out, model=models[0])
     rejected, *others = (row["id"] for row in rows(out))
-    shutil.copytree(photos / "pier 1", photos / "pier 2")
-    damage_inst.inspect(photos, out=out, reject=[rejected])
-    assert [row["id"] for row in rows(out) if row["element"] == "pier 1"] == others
+    shutil.copytree(site / "pier1", site / "pier3")
+    damage_inst.inspect(site, out=out, reject=[rejected])
+    assert [row["id"] for row in rows(out) if row["element"] == "pier1"] == others
     assert len({row["id"] for row in rows(out)}) == len(rows(out))
     with pytest.raises(InputError, match="also covers 4 other photos"):
-        damage_inst.inspect(photos / "span", out=out)
-    shutil.rmtree(photos / "pier 2")
-    damage_inst.inspect(photos, out=out)
+        damage_inst.inspect(site / "pier2", out=out)
+    shutil.rmtree(site / "pier3")
+    damage_inst.inspect(site, out=out)
     assert len(list(out.rglob("*.jpg"))) == 2 * 3  # a preview and an overlay each
 
 

@@ -1,14 +1,13 @@
 "use strict";
-// The totals, the defect table, and rejections.
+// The totals and the defect table.
 
 const PAGE_ROWS = 200;
 const PHOTOS_READY_TO_PRINT = 60; // more than this wait for the print button
-const STORAGE_KEY = `damage-inst rejections ${location.pathname}`;
 
 for (const photo of PHOTOS) {
   photo.defects = photo.rows.map((row) => {
     const defect = Object.fromEntries(SETTINGS.fields.map((field, index) => [field, row[index]]));
-    return Object.assign(defect, { photo, element: photo.element, rejectedInFiles: defect.rejected });
+    return Object.assign(defect, { photo, element: photo.element });
   });
 }
 const DEFECTS = PHOTOS.flatMap((photo) => photo.defects);
@@ -88,19 +87,18 @@ const COLUMNS = [
 ].filter(Boolean);
 
 function drawTotals() {
-  const kept = DEFECTS.filter((defect) => !defect.rejected);
   const card = (title, figure, note) => html("div", { class: "panel" }, title, html("strong", {}, formats[0].format(figure)), html("small", {}, note));
   const amount = (defects) => total(defects, "length") || total(defects, "area") || "none found";
   const classes = Object.keys(SETTINGS.classes);
   $("cards").replaceChildren(
-    card("Photos", PHOTOS.length, `${new Set(kept.map((defect) => defect.photo)).size} with findings`),
+    card("Photos", PHOTOS.length, `${new Set(DEFECTS.map((defect) => defect.photo)).size} with findings`),
     ...classes.map((name) => {
-      const own = kept.filter((defect) => defect.class === name);
+      const own = DEFECTS.filter((defect) => defect.class === name);
       return card(className(name), own.length, amount(own));
     }),
   );
   const byElement = new Map(ELEMENTS.map((element) => [element, []]));
-  for (const defect of kept) byElement.get(defect.element).push(defect);
+  for (const defect of DEFECTS) byElement.get(defect.element).push(defect);
   const groups = [...byElement].flatMap(([element, all]) => {
     const found = classes.map((name) => ({ name, defects: all.filter((d) => d.class === name) })).filter((g) => g.defects.length);
     return (found.length ? found : [{ defects: [] }]).map((group, index) => ({ ...group, element: index ? "" : element || "Unassigned" }));
@@ -123,10 +121,8 @@ function drawTotals() {
 function listed() {
   const words = $("search").value.trim().toLowerCase();
   const wanted = ["element", "class", "grade"].map((field) => [field, $(`filter-${field}`).value]).filter(([, value]) => value);
-  const showRejected = $("show-rejected").checked;
   const defects = DEFECTS.filter(
     (defect) =>
-      (showRejected || !defect.rejected) &&
       wanted.every(([field, value]) => defect[field] === value) &&
       (!words || `${defect.photo.name} ${defect.id}`.toLowerCase().includes(words)),
   );
@@ -153,7 +149,7 @@ function turnTo(page) {
   drawTable($("defects"), COLUMNS, shown, {
     heading: (column) => html("button", { onclick: () => sortBy(column) }, column.title),
     row: (defect) => ({
-      class: [defect === state.selected && "selected", defect.rejected && "rejected"].filter(Boolean).join(" "),
+      class: defect === state.selected ? "selected" : null,
       "data-id": defect.id,
       tabindex: 0,
       onclick: () => select(defect, true),
@@ -183,8 +179,7 @@ async function drawPhoto(photo, focus) {
   state.photo = photo;
   $("photo").selectedIndex = PHOTOS.indexOf(photo);
   $("scale").textContent = photo.scale ?? "No scale";
-  const visible = photo.defects.filter((each) => !each.rejected || $("show-rejected").checked);
-  const shape = await viewer.show(photo, visible, defect, focus);
+  const shape = await viewer.show(photo, photo.defects, defect, focus);
   if (defect !== state.selected) return;
   if (!defect) {
     $("detail").replaceChildren(html("p", { class: "note" }, "Choose a row or an outline to see that defect."));
@@ -195,53 +190,25 @@ async function drawPhoto(photo, focus) {
     .map(([measure, title]) => `${title} ${size(defect, measure)}`);
   if (defect.direction_deg != null) facts.push(`${Math.round(defect.direction_deg)}° from level`);
   const title = html("strong", {}, className(defect.class), " ", html("span", { class: "id" }, defect.id));
-  const toggle = html("button", { id: "reject", onclick: () => reject(defect) }, defect.rejected ? "Restore" : "Reject as false");
-  toggle.disabled = defect.rejectedInFiles;
-  toggle.title = defect.rejectedInFiles ? "Run the inspection again with --restore and this id" : "";
   $("detail").replaceChildren(
-    html("div", { class: "bar" }, title, toggle),
+    html("div", { class: "bar" }, title),
     html("p", {}, facts.join(" · ")),
     defect.grade ? html("p", {}, badge(defect.grade), ` ${defect.reason}`) : "",
     shape?.profile.length ? profileChart(shape.profile, defect.area_mm2 == null ? "px" : "mm") : "",
   );
 }
 
-// Rejections
-
-const rejectedHere = () => DEFECTS.filter((defect) => defect.rejected && !defect.rejectedInFiles).map((defect) => defect.id);
-
-function reject(defect) {
-  defect.rejected = !defect.rejected;
-  drawAll();
-}
-
-// A browser may refuse storage to a page from disk; rejections then last until it is closed.
-function withStorage(action) {
-  try {
-    action(localStorage);
-  } catch (error) {
-    if (!(error instanceof DOMException)) throw error;
-  }
-}
-
-function saveRejections() {
-  // All of them, since this file may be saved over the folder's own list.
-  const ids = DEFECTS.filter((defect) => defect.rejected).map((defect) => defect.id);
-  const href = `data:text/plain,${encodeURIComponent(ids.join("\n") + "\n")}`;
-  html("a", { href, download: "rejected.txt" }).click();
-}
-
 // Printing
 
 function drawPrintedTable() {
-  const defects = listed().filter((defect) => !defect.rejected);
-  const all = DEFECTS.filter((defect) => !defect.rejected).length;
+  const defects = listed();
+  const all = DEFECTS.length;
   $("print-filter").textContent = defects.length < all ? `Filtered: ${defects.length} of ${plural(all, "defect")}.` : "";
   drawTable($("print-defects"), COLUMNS, defects);
 }
 
 async function drawPrintedPhotos() {
-  const photos = new Set(listed().filter((defect) => !defect.rejected).map((defect) => defect.photo));
+  const photos = new Set(listed().map((defect) => defect.photo));
   const figures = await Promise.all([...photos].map(printedPhoto));
   $("print-photos").replaceChildren(...(figures.length ? [html("h2", {}, "Photos with findings"), ...figures] : []));
 }
@@ -249,7 +216,7 @@ async function drawPrintedPhotos() {
 async function printedPhoto(photo) {
   const shapes = await shapesOf(photo);
   const [width, height] = photo.size;
-  const kept = photo.defects.filter((defect) => !defect.rejected && shapes[defect.id]);
+  const kept = photo.defects.filter((defect) => shapes[defect.id]);
   const line = Math.max(width, height) / 500;
   const paths = kept.map((d) => svg("path", { d: shapes[d.id].outline, fill: "none", stroke: SETTINGS.classes[d.class], "stroke-width": line }));
   const image = svg("image", { width, height, preserveAspectRatio: "none" });
@@ -264,9 +231,6 @@ function drawAll() {
   drawTotals();
   turnTo(state.page);
   drawPhoto(state.photo, false);
-  const ids = rejectedHere();
-  $("unsaved").hidden = $("save-rejections").hidden = !ids.length;
-  withStorage((storage) => storage.setItem(STORAGE_KEY, JSON.stringify(ids)));
   preparePhotosIfFew();
 }
 
@@ -276,10 +240,6 @@ function preparePhotosIfFew() {
 }
 
 function start() {
-  withStorage((storage) => {
-    const ids = new Set(JSON.parse(storage.getItem(STORAGE_KEY) ?? "[]"));
-    for (const defect of DEFECTS) defect.rejected ||= ids.has(defect.id);
-  });
   const refilter = () => {
     turnTo(0);
     preparePhotosIfFew();
@@ -288,7 +248,6 @@ function start() {
     fill($(`filter-${field}`), { onchange: refilter }, [values.map((value) => html("option", { value }, value))]).hidden = !values.length;
   }
   $("search").oninput = refilter;
-  $("show-rejected").onchange = drawAll;
   $("previous-page").onclick = () => turnTo(state.page - 1);
   $("next-page").onclick = () => turnTo(state.page + 1);
   fill($("photo"), { onchange: () => showPhoto($("photo").selectedIndex) }, [PHOTOS.map((photo) => html("option", {}, photo.name))]);
@@ -301,7 +260,6 @@ function start() {
     };
     $("layers").append(html("label", {}, html("input", { type: "checkbox", checked: "", onchange }), " ", className(name)));
   }
-  $("save-rejections").onclick = saveRejections;
   $("print").onclick = () => drawPrintedPhotos().then(() => window.print());
   window.onbeforeprint = drawPrintedTable;
   const unscaled = PHOTOS.filter((photo) => !photo.scale).length;

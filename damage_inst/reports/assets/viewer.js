@@ -48,8 +48,6 @@ class Viewer {
     $("zoom-in").onclick = () => this.zoom(1 / 1.6);
     $("zoom-out").onclick = () => this.zoom(1.6);
     $("fit").onclick = () => this.fit();
-    // Away from the inspector's machine the original is missing, and the preview stays.
-    $("original").addEventListener("error", () => ($("original").style.display = "none"));
   }
 
   pointAt(event) {
@@ -70,11 +68,6 @@ class Viewer {
   look(box) {
     this.box = box;
     $("view").setAttribute("viewBox", box.join(" "));
-    const { original, size } = this.photo;
-    if (original && Math.max(...size) > 1600 && box[2] < size[0] / 1.5 && !$("original").hasAttribute("href")) {
-      $("original").setAttribute("href", original);
-      $("original").style.display = "";
-    }
     $("shapes").querySelector("circle")?.setAttribute("r", Math.max(box[2], box[3]) / 45);
   }
 
@@ -82,12 +75,9 @@ class Viewer {
   async show(photo, defects, selected, focus) {
     if (photo !== this.photo) {
       this.photo = photo;
-      $("original").removeAttribute("href");
       $("shapes").replaceChildren();
-      for (const id of ["preview", "original"]) {
-        fill($(id), { width: photo.size[0], height: photo.size[1], preserveAspectRatio: "none" }, []);
-      }
-      $("preview").setAttribute("href", `${photo.data}.jpg`);
+      const [width, height] = photo.size;
+      fill($("preview"), { width, height, preserveAspectRatio: "none", href: `${photo.data}.jpg` }, []);
       this.fit();
     }
     const call = (this.latest = Symbol());

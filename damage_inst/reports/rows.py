@@ -1,0 +1,65 @@
+"""The columns of the tables, and the rows under them."""
+
+from damage_inst.measure.fields import ADDED_COLUMNS
+from damage_inst.measure.grades import Rule
+from damage_inst.reports.data import Cell, RegisterEntry, ReportedFinding, ReportedPhoto
+
+Row = dict[str, Cell]
+
+FINDING_COLUMNS = (
+    *("photo", "id", "class", "score"),
+    *("area_px", "length_px", "width_mean_px", "width_max_px"),
+    *("area_mm2", "length_mm", "width_mean_mm", "width_max_mm"),
+    *("width_mean_is_bound", "width_max_is_bound", "extent_px", "extent_mm", "direction_deg"),
+    *("centroid_x", "centroid_y", "widest_x", "widest_y"),
+    *("element", "grade", "grade_rule", "mm_per_px", "scale_origin"),
+    *("defect", "status"),
+    *ADDED_COLUMNS,
+)
+REGISTER_COLUMNS = (
+    *("defect", "element", "surface", "class", "photos"),
+    *("length_mm", "width_max_mm", "area_mm2", "grade", "status", "note"),
+    *("length_px", "width_max_px", "area_px", "width_max_is_bound"),
+)
+
+
+def scale_cells(photo: ReportedPhoto) -> Row:
+    """The cells `mm_per_px` and `scale_origin` of `photo`."""
+    if photo.scale is None:
+        return {"mm_per_px": None, "scale_origin": None}
+    return {"mm_per_px": float(f"{photo.scale.mm_per_px:.6g}"), "scale_origin": photo.scale.origin}
+
+
+def finding_row(photo: ReportedPhoto, finding: ReportedFinding, rule: Rule | None) -> Row:
+    """The row of defects.csv for a `finding` of `photo`, which `rule` has graded."""
+    grade = finding.grade
+    cells = {
+        **finding.fields,
+        **scale_cells(photo),
+        "photo": photo.name,
+        "id": finding.id,
+        "class": finding.cls.name,
+        "score": finding.score,
+        "element": photo.element,
+        "grade": grade.name if grade else None,
+        "grade_rule": f"{rule.title}: {grade.reason}" if grade and rule else None,
+        "defect": finding.defect,
+        "status": finding.status,
+    }
+    return {column: cells.get(column) for column in FINDING_COLUMNS}
+
+
+def register_row(entry: RegisterEntry) -> Row:
+    """The row of register.csv for `entry`."""
+    cells = {
+        **entry.sizes,
+        "defect": entry.defect,
+        "element": entry.element,
+        "surface": entry.surface,
+        "class": entry.cls.name,
+        "photos": "; ".join(entry.photos),
+        "grade": entry.grade.name if entry.grade else None,
+        "status": entry.status,
+        "note": entry.note,
+    }
+    return {column: cells.get(column) for column in REGISTER_COLUMNS}
