@@ -1,47 +1,62 @@
-"""What a model carries besides its weights, and what inference needs of it."""
+"""What a model carries besides its weights, and what detection needs of it."""
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Literal, Protocol
+from dataclasses import asdict, field
+from typing import Annotated, Any, Literal, Protocol
 
 from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.dataclasses import dataclass
 
 from damage_inst.core.classes import DamageClass
+from damage_inst.core.defect import Defect
 from damage_inst.io.photos import Pixels
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 lacks some fields, whose defaults are what it did
+TRAINED_ON_DIGITS = 12
+CELL = 16  # pixels a side that one feature vector of a foundation model describes
+
+_NO_UNKNOWN_FIELDS = ConfigDict(extra="forbid", defer_build=True)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, config=_NO_UNKNOWN_FIELDS)
 class ClassRule:
-    """How a class's probabilities become defects."""
+    """How a class's probabilities become defects. Sizes are in the pixels that the model saw."""
 
-    threshold: float = 0.5  # for a pixel
-    min_score: float = 0.0  # for a whole defect
-    min_size: int = 0  # longer side of the box, in the pixels that the model saw
+    threshold: Annotated[float, Field(gt=0, lt=1)] = 0.5  # for a pixel
+    min_score: float = 0.0  # the reporting line: a defect that scores less is only doubtful
+    min_size: int = 0  # longer side of the box
     coarse: bool = False  # recognised by its surroundings, so not looked for at full resolution
+    evidence: Annotated[int, Field(ge=0)] = (
+        0  # a defect's score is the mean of this many best pixels; 0 is all
+    )
+    min_box_score: float = 0.0  # for each of an instance model's boxes
 
-    def __post_init__(self) -> None:
-        if not 0 < self.threshold < 1:
-            raise ValueError("a threshold must lie between 0 and 1.")
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, config=_NO_UNKNOWN_FIELDS)
 class ModelSpec:
     family: Literal["dense", "instance"]
     classes: tuple[DamageClass, ...]
     size: int  # of a tile, or of the square that the whole photo is fitted into
     tiled: bool = False
     overview: int = 512  # when tiled: the longer side of the view of the whole
+    smallest: int = 0  # when tiled: a photo with a shorter longer side is enlarged to this
     flips: bool = False  # average the view of the whole over its four mirror images
     glance: bool = False  # also view the whole at half of that size, for the very widest defects
-    gap: int = 0  # the longest break in a slender defect that is bridged
-    refine: bool = False  # pull outlines onto the photo's edges
+    gap: int = 0  # the longest break in a slender defect that is bridged, whichever way it runs
+    reach: int = 0  # the longest that is bridged between two ends that point at each other
+    refine: bool = False  # pull all outlines onto the photo's edges, as Kim & Cho propose
+    context: bool = False  # has quick layers that propose, and a foundation model that verifies
     rules: Mapping[str, ClassRule] = field(default_factory=dict)
+    trained_on: tuple[str, ...] = ()  # the first hex digits of each training photo's SHA-256
 
     def rule(self, cls: DamageClass) -> ClassRule:
         return self.rules.get(cls.name, ClassRule())
+
+    def reports(self, defect: Defect) -> bool:
+        """Whether `defect` is on or above its class's reporting line."""
+        return defect.score >= self.rule(defect.cls).min_score
 
     def to_json(self) -> str:
         classes = [cls.to_json() for cls in self.classes]
@@ -49,22 +64,30 @@ class ModelSpec:
 
     @staticmethod
     def from_json(text: str) -> "ModelSpec":
-        fields = json.loads(text)
-        if fields.pop("format_version") > FORMAT_VERSION:
+        stored = _Stored.model_validate_json(text)
+        if stored.format_version > FORMAT_VERSION:
             raise ValueError("was made by a newer damage-inst. Upgrade to use it.")
-        fields["classes"] = tuple(map(DamageClass.from_json, fields["classes"]))
-        fields["rules"] = {name: ClassRule(**rule) for name, rule in fields["rules"].items()}
-        return ModelSpec(**fields)
+        classes = tuple(map(DamageClass.from_json, stored.classes))
+        return ModelSpec(classes=classes, **(stored.model_extra or {}))
+
+
+class _Stored(BaseModel, extra="allow", defer_build=True):
+    format_version: int
+    classes: list[dict[str, Any]]
 
 
 class Predictor(Protocol):
     """A network. It takes RGB bytes whose sides are multiples of 32, and normalises them itself.
 
-    A dense one returns logits (classes, height, width). An instance one takes `size` × `size` pixels, and
-    returns boxes (n, 4) as xyxy, scores (n), class indexes (n) and mask probabilities (n, m, m).
+    A dense one returns logits (classes, height, width); with `spec.context`, also its foundation model's
+    features (channels, height / 16, width / 16). An instance one takes `size` × `size` pixels, and returns
+    boxes (n, 4) as xyxy, scores (n), class indexes (n) and mask probabilities (n, m, m).
     """
 
     spec: ModelSpec
     concurrency: int  # how many calls at once make the best use of the device
 
     def __call__(self, pixels: Pixels) -> Sequence[NDArray]: ...
+
+    def propose(self, pixels: Pixels) -> NDArray:
+        """With `spec.context`: the logits of the quick layers alone, for the first classes or for all."""

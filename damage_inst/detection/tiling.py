@@ -4,9 +4,12 @@ import math
 from itertools import pairwise
 from typing import NamedTuple
 
+import cv2
+
 from damage_inst.core.classes import DamageClass
 from damage_inst.core.defect import Box
 from damage_inst.detection.spec import ModelSpec
+from damage_inst.io.photos import Pixels
 
 STRIDE = 32  # networks take multiples of this
 _SAME_VIEW = 1.3  # scales closer than this would show the model the same thing
@@ -30,7 +33,7 @@ def plan_views(spec: ModelSpec, width: int, height: int) -> list[View]:
         return [View(spec.size / longest, spec.classes)]
     ratio = longest / spec.overview
     if ratio < _SAME_VIEW:
-        return [View(1, spec.classes)]
+        return [View(max(spec.smallest / longest, 1), spec.classes)]
     steps = math.ceil(math.log(ratio, _LARGEST_STEP))
     views = [View(ratio ** (step / steps - 1), spec.classes) for step in range(steps)]
     fine = tuple(cls for cls in spec.classes if not spec.rule(cls).coarse)
@@ -46,6 +49,11 @@ def plan_tiles(width: int, height: int, size: int, margin: int) -> list[Tile]:
         for x0, x1 in _spans(width, size, margin)
     ]
     return [Tile(core.grown(margin).within(frame), core) for core in cores]
+
+
+def padded_to_square(tile: Pixels, size: int) -> Pixels:
+    """With black to the right and below, as the papers' models are trained."""
+    return cv2.copyMakeBorder(tile, 0, size - tile.shape[0], 0, size - tile.shape[1], cv2.BORDER_CONSTANT)
 
 
 def _spans(length: int, size: int, margin: int) -> list[tuple[int, int]]:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from damage_inst.core.classes import CRACK, SPALLING, VOID
 from damage_inst.core.defect import components
 from damage_inst.detection.detector import Detector
-from damage_inst.detection.refine import refine
+from damage_inst.detection.outlines import refine
 from damage_inst.detection.spec import ClassRule, ModelSpec
 from damage_inst.detection.tiling import plan_tiles, plan_views
 
