@@ -3,7 +3,7 @@ PYTHON ?= python3
 FULL := .conda/bin
 LIGHT := .venv/bin
 
-.PHONY: env lint test demo demo-train
+.PHONY: env lint test demo demo-train gpu-check
 
 env: .conda/.ready  ## The full install, with Detectron2
 
@@ -40,3 +40,7 @@ demo-train: env  ## From generated painted masks to Kim & Cho's Table 1
 	$(FULL)/damage-inst convert demo/painted/masks --images demo/painted/images --out demo/damage.json --split 80,20
 	$(FULL)/damage-inst train --config mrcnn_56_cpu --train demo/damage_train.json --out demo/run --resume SOLVER.MAX_ITER 500
 	$(FULL)/damage-inst eval --truth demo/damage_val.json --model demo/run --out demo/tables
+
+gpu-check: env  ## Train and export each family briefly, then time training against stock Detectron2
+	$(FULL)/python tools/gpu_check.py
+	$(FULL)/python benchmarks/training.py

@@ -14,15 +14,22 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 async def install_conda_packages(channels: list[str], specs: list[str], prefix: Path) -> None:
-    records = await rattler.solve(channels, specs, virtual_packages=rattler.VirtualPackage.detect())
+    machine = rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides.from_env())
+    has_cuda = any(package.into_generic().name.normalized == "__cuda" for package in machine)
+    build = f"detectron2 * {'cuda' if has_cuda else 'cpu'}*"  # a solver may settle for either
+    records = await rattler.solve(channels, [*specs, build], virtual_packages=machine)
     await rattler.install(records, target_prefix=prefix, show_progress=sys.stderr.isatty())
 
 
 def main(prefix: Path) -> None:
+    if os.name == "nt":
+        sys.exit(
+            "conda-forge has no Detectron2 for Windows. Run `make env` in WSL 2, which can use the GPU too."
+        )
     environment = yaml.safe_load((ROOT / "environment.yml").read_text(encoding="utf-8"))
     *specs, pip_section = environment["dependencies"]
     asyncio.run(install_conda_packages(environment["channels"], specs, prefix))
-    python = prefix / ("python.exe" if os.name == "nt" else "bin/python")
+    python = prefix / "bin/python"
     requirements = [word for line in pip_section["pip"] for word in shlex.split(line)]
     # Detectron2 0.6 pins a version of black that conda-forge does not give it, and that nothing here uses.
     pip: list[str | Path] = [python, "-m", "pip", "install", "--quiet", "--no-warn-conflicts"]
