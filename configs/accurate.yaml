@@ -1,8 +1,18 @@
-# The design of fast.yaml on a larger encoder.
+# Our best design: fast.yaml, with a second decoder that takes the features of a frozen DINOv2.
 _BASE_: fast.yaml
 MODEL:
-  ENCODER: {NAME: convnext_tiny.fb_in22k_ft_in1k}
-  DENSE: {DECODER_CHANNELS: [64, 96, 128, 192]}
-SOLVER: {BASE_LR: 0.002, ENCODER_LR_FACTOR: 0.08, IMS_PER_BATCH: 4, MAX_ITER: 2000}
-TEST: {EVAL_PERIOD: 1000}
+  META_ARCHITECTURE: ContextSegmenter
+  CONTEXT: {NAME: vit_small_patch14_reg4_dinov2.lvd142m, BLOCKS: [5, 8, 11]}
+INFERENCE:
+  FLIPS: false  # they would take four times as long
+  GLANCE: true
+  REACH: 32
+  RULES:
+    crack: {min_score: 0.5, evidence: 50}
+    efflorescence: {min_score: 0.5}
+    spalling: {min_score: 0.5}
+    rebar: {min_score: 0.5}
+    void: {min_score: 0.5}
+SOLVER: {BASE_LR: 0.002, WEIGHT_DECAY: 0.05, MAX_ITER: 1200}
+TEST: {EVAL_PERIOD: 600}
 OUTPUT_DIR: runs/accurate

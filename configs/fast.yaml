@@ -30,5 +30,5 @@ SOLVER:
   AVERAGING: 0.05
   AMP: {ENABLED: true}  # bfloat16, where the hardware has it
   CHECKPOINT_PERIOD: 200
-TEST: {EVAL_PERIOD: 400}
+TEST: {EVAL_PERIOD: 400, CHOOSE_THRESHOLDS: true}
 OUTPUT_DIR: runs/fast

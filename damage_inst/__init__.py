@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from damage_inst.survey.run import inspect as inspect
     from damage_inst.training.ablation import ablate as ablate
     from damage_inst.training.export import export as export
+    from damage_inst.training.repeats import cross_validate as cross_validate
     from damage_inst.training.run import train as train
 
 __version__ = "0.1.0"
@@ -30,6 +31,7 @@ _MODULES = {
     "ablate": "training.ablation",
     "check": "datasets.check",
     "convert": "datasets.convert",
+    "cross_validate": "training.repeats",
     "evaluate": "evaluation.evaluate",
     "export": "training.export",
     "inspect": "survey.run",

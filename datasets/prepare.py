@@ -19,6 +19,7 @@ SETS: dict[str, tuple[str | None, dict[str, Any]]] = {
     "crack-seg": ("labels", {"labelled": ALL_THREE}),
     "sdnet": ("masks", {"classes": ["crack"], "labelled": ALL_THREE, "widen_cracks": 1}),
     "intact": (None, {"labelled": ALL_THREE, "source_pattern": r"^\d+"}),
+    "clutter": (None, {"labelled": ALL_THREE}),
     "spall-rebar": ("labels", {}),
     "rebar": ("labels", {}),
     "mdmcs": ("masks", {"palette": "mdmcs", "drop": ["corrosion"], "labelled": ALL_THREE}),

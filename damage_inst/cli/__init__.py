@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import typer
 
 from damage_inst.cli import check, convert, evaluate, export, inspect, marker, train
+from damage_inst.cli.lists import CommandWithLists
 from damage_inst.core.errors import InputError
 
 app = typer.Typer(
@@ -20,10 +21,10 @@ app.command()(inspect.inspect)
 app.command()(marker.marker)
 app.command()(convert.convert)
 app.command()(check.check)
-app.command()(train.train)
+app.command(cls=CommandWithLists)(train.train)
 app.command("eval")(evaluate.evaluate)
-app.command()(train.ablate)
-app.command()(export.export)
+app.command(cls=CommandWithLists)(train.ablate)
+app.command(cls=CommandWithLists)(export.export)
 
 
 @app.callback()

@@ -15,7 +15,7 @@ def export(
     options: Options = None,
     int8: Annotated[
         list[Path] | None,
-        Option("--int8", metavar="FILE.json", help="Use 8 bits, calibrated on these photos."),
+        Option("--int8", metavar="FILE.json...", help="Use 8 bits, calibrated on these photos."),
     ] = None,
 ) -> None:
     """Write a model as ONNX, which runs without PyTorch. Needs the full install."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, BadParameter, Option, echo
 
 import damage_inst
 from damage_inst.cli.common import Images, Options
@@ -14,18 +14,11 @@ Train = Annotated[
 ]
 
 Val = Annotated[
-    list[str] | None, Option("--val", metavar="FILE.json", help="For choosing the best checkpoint.")
+    list[str] | None,
+    Option("--val", metavar="FILE.json...", help="For choosing the best checkpoint and its thresholds."),
 ]
 
 NumGpus = Annotated[int, Option(metavar="N", help="Processes on each machine; on the CPU if it has no GPU.")]
-
-
-def _more_datasets(datasets: list[str] | None, options: list[str] | None) -> tuple[list[str], list[str]]:
-    """`--train a.json b.json` leaves b.json among the options, where no key ends in .json."""
-    datasets, words = list(datasets or ()), list(options or ())
-    while words and words[0].lower().endswith(".json"):
-        datasets.append(words.pop(0))
-    return datasets, words
 
 
 def train(
@@ -43,26 +36,47 @@ def train(
     eval_only: Annotated[
         bool, Option("--eval-only", help="Score MODEL.WEIGHTS, or RUN, on the validation set.")
     ] = False,
+    folds: Annotated[int, Option(metavar="K", help="Cross-validate on the first training set.")] = 1,
+    seeds: Annotated[int, Option(metavar="N", help="Repeat each run with N seeds.")] = 1,
+    test: Annotated[
+        Path | None, Option(metavar="FILE.json", help="What --seeds scores on, without --folds.")
+    ] = None,
     num_gpus: NumGpus = 1,
     num_machines: Annotated[int, Option(metavar="N")] = 1,
     machine_rank: Annotated[int, Option(metavar="N", help="This machine's number, from 0.")] = 0,
     dist_url: Annotated[str, Option(metavar="tcp://HOST:PORT", help="The first machine's address.")] = "auto",
 ) -> None:
     """Train a model. Needs the full install."""
-    datasets, words = _more_datasets(train, options)
     if eval_only:
         from damage_inst.training.run import validate
 
-        for metrics in validate(config, val=val or (), out=out, images=images, options=words):
+        for metrics in validate(config, val=val or (), out=out, images=images, options=options or ()):
             print_tables(metrics)
+        return
+    if (folds, seeds, test) != (1, 1, None):
+        if out is None or num_machines > 1:
+            raise BadParameter("these need --out, and one machine.", param_hint="--folds and --seeds")
+        table = damage_inst.cross_validate(
+            config,
+            train=train or (),
+            out=out,
+            folds=folds,
+            seeds=seeds,
+            val=val or (),
+            test=test,
+            images=images,
+            options=options or (),
+            num_gpus=num_gpus,
+        )
+        echo(table.markdown())
         return
     run = damage_inst.train(
         config,
-        train=datasets,
+        train=train or (),
         val=val or (),
         out=out,
         images=images,
-        options=words,
+        options=options or (),
         resume=resume,
         num_gpus=num_gpus,
         num_machines=num_machines,
@@ -85,15 +99,14 @@ def ablate(
     num_gpus: NumGpus = 1,
 ) -> None:
     """Run a paper's grid of comparisons; again to resume. Needs the full install."""
-    datasets, words = _more_datasets(train, options)
     tables = damage_inst.ablate(
         paper,
-        train=datasets,
+        train=train or (),
         test=test,
         out=out,
         val=val or (),
         config=config,
-        options=words,
+        options=options or (),
         num_gpus=num_gpus,
     )
     echo("\n".join(table.markdown() for table in tables))

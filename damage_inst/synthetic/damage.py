@@ -23,22 +23,21 @@ from damage_inst.synthetic.brushes import (
 )
 
 
-def crack_strokes(rng: Generator, shape: Shape, width: float) -> list[Stroke]:
-    """A jagged crack that opens to about `width`, with up to two branches."""
+def crack_strokes(rng: Generator, shape: Shape, width: float, straight: bool = False) -> list[Stroke]:
+    """A crack that opens to about `width`, with up to two branches. A `straight` one only trembles."""
     step = rng.uniform(3, 7) + width / 2
     count = max(int(rng.uniform(0.5, 1.5) * max(shape[:2]) / step), 8)
     heading, rough = rng.uniform(0, 2 * np.pi), rng.uniform(0.15, 0.55)
+    bend = rng.uniform(0.05, 0.3) if straight else 1
 
     def course(count: int, heading: float) -> np.ndarray:
-        headings = (
-            heading + 0.3 * wobble(rng, count, 14) + rough * (wobble(rng, count, 3) + wobble(rng, count, 1))
-        )
-        return walk((0, 0), headings, step)
+        turns = 0.3 * wobble(rng, count, 14) + rough * (wobble(rng, count, 3) + wobble(rng, count, 1))
+        return walk((0, 0), heading + bend * turns, step)
 
     points = course(count, heading)
     points += somewhere(rng, shape, 0.2) - points[count // 2]
     taper = np.sin(np.linspace(0.25, np.pi - 0.25, count + 1)) ** 0.6
-    strokes = [Stroke(points, width * taper * np.exp(0.25 * wobble(rng, count + 1, 2.5)))]
+    strokes = [Stroke(points, width * taper * np.exp(0.25 * bend**0.4 * wobble(rng, count + 1, 2.5)))]
     for _ in range(rng.choice([0, 0, 1, 2])):
         fork, steps = rng.integers(2, count - 2), int(rng.integers(4, count // 3 + 5))
         branch = points[fork] + course(steps, heading + rng.choice([-1, 1]) * rng.uniform(0.5, 1.3))

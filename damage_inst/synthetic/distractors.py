@@ -1,5 +1,6 @@
 """Sound concrete, and the things on it that are mistaken for damage."""
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -17,6 +18,10 @@ from damage_inst.synthetic.brushes import (
     somewhere,
     walk,
     wobble,
+)
+
+_PAINTS = np.array(
+    [(190, 40, 35), (150, 70, 45), (35, 60, 160), (225, 200, 60), (235, 235, 235), (35, 35, 40)]
 )
 
 
@@ -69,7 +74,7 @@ def _curve(rng: Generator, shape: Shape, length: float, bend: float, width: floa
 
 
 def draw_cable(image: Image, rng: Generator) -> None:
-    width = float(np.exp(rng.uniform(0.3, 2.3)))
+    width = float(np.exp(rng.uniform(0.3, 2.9)))
     cable = _curve(rng, image.shape, 2 * max(image.shape), rng.uniform(0, 0.05), width)
     shade(
         image, 1 - rng.uniform(0, 0.45) * blur(shifted(cable, *rng.uniform(-1.5, 1.5, 2) * (width + 2)), 1.5)
@@ -80,9 +85,26 @@ def draw_cable(image: Image, rng: Generator) -> None:
 
 def draw_marking(image: Image, rng: Generator) -> None:
     """A scrawl of pen, crayon or spray paint."""
-    colours = np.array([(190, 40, 35), (35, 60, 160), (225, 200, 60), (235, 235, 235), (35, 35, 40)])
     line = _curve(rng, image.shape, rng.uniform(60, 260), rng.uniform(0.1, 0.4), rng.uniform(1.5, 6))
-    coat(image, rng.choice(colours), blur(line, rng.uniform(0.4, 1.3)) * rng.uniform(0.5, 0.95))
+    coat(image, rng.choice(_PAINTS), blur(line, rng.uniform(0.4, 1.3)) * rng.uniform(0.5, 0.95))
+
+
+def draw_lettering(image: Image, rng: Generator) -> None:
+    """A date stamp, or stencilled or chalked characters."""
+    is_stamp = rng.random() < 0.4
+    text = "".join(rng.choice(list("0123456789 /" if is_stamp else "0123456789ABCDEFHKLMNPRSTXZ+-#"), 10))
+    size = float(np.exp(rng.uniform(-0.9, 0.7 if is_stamp else 1.4)))
+    ink = np.zeros(image.shape[:2], np.uint8)
+    x, y = somewhere(rng, image.shape).astype(int).tolist()
+    thickness = max(round(size * rng.uniform(1, 4)), 1)
+    cv2.putText(ink, text, (x // 2, y), int(rng.integers(8)), size, 255, thickness, cv2.LINE_AA)
+    turn = cv2.getRotationMatrix2D((x, y), rng.choice([0, 0, 90]) + (0 if is_stamp else rng.normal(0, 15)), 1)
+    letters = cv2.warpAffine(ink, turn, ink.shape[::-1]).astype(np.float32) / 255
+    if is_stamp:
+        coat(image, (rng.uniform(200, 255), rng.uniform(70, 170), 30), letters)
+    else:
+        worn = np.clip(0.8 + 0.25 * noise(rng, image.shape, 4, 2), 0, 1)
+        coat(image, rng.choice(_PAINTS), letters * worn)
 
 
 def draw_stain(image: Image, rng: Generator) -> None:
@@ -98,4 +120,12 @@ def draw_shadow(image: Image, rng: Generator) -> None:
     shade(image, 1 - rng.uniform(0.15, 0.5) * edge)
 
 
-DISTRACTORS = (draw_joint, draw_formwork_lines, draw_cable, draw_marking, draw_stain, draw_shadow)
+DISTRACTORS = (
+    draw_joint,
+    draw_formwork_lines,
+    draw_cable,
+    draw_marking,
+    draw_lettering,
+    draw_stain,
+    draw_shadow,
+)

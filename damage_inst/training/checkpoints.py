@@ -1,7 +1,6 @@
 """Checkpoints that describe themselves, and that run no code when they are opened."""
 
 import io
-import os
 import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,10 +33,8 @@ class Checkpoint:
         contents = {"spec": self.spec.to_json(), "config": self.cfg.dump(), "model": self.weights}
         buffer = io.BytesIO()  # PyTorch reports a full disk as a failed assertion, and Python as what it is
         torch.save({**contents, "progress": self.progress}, buffer)
-        with replacing(path) as scratch, scratch.open("wb") as file:
-            file.write(buffer.getbuffer())
-            file.flush()
-            os.fsync(file.fileno())
+        with replacing(path) as scratch:
+            scratch.write_bytes(buffer.getbuffer())
 
     @staticmethod
     def load(path: Path, options: Sequence[object] = ()) -> "Checkpoint":
@@ -49,7 +46,9 @@ class Checkpoint:
                 raise ValueError("was not trained by damage-inst. Start a run from it with MODEL.WEIGHTS.")
             spec, cfg = ModelSpec.from_json(contents["spec"]), stored_config(contents["config"])
         apply_options(cfg, options)
-        return Checkpoint(model_spec(cfg, spec.classes), cfg, contents["model"], contents["progress"])
+        return Checkpoint(
+            model_spec(cfg, spec.classes, spec.trained_on), cfg, contents["model"], contents["progress"]
+        )
 
     def build(self) -> Model:
         """The trained model, ready to predict."""
@@ -89,4 +88,6 @@ def load_tensors(path: Path) -> dict[str, Any]:
             contents = torch.load(path, map_location="cpu", weights_only=True)
         except (pickle.UnpicklingError, RuntimeError) as error:
             raise ValueError("is not a checkpoint, is damaged, or holds code that we won't run.") from error
-        return dict(contents)
+        if not isinstance(contents, dict):
+            raise ValueError("holds no named weights. Save the model's state_dict().")
+        return contents

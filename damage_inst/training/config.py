@@ -8,9 +8,10 @@ import timm
 import torch
 import yaml
 from detectron2.config import CfgNode, get_cfg
+from pydantic import TypeAdapter
 
 from damage_inst.core.classes import BUILT_IN, DamageClass, class_named, refuse_misspelt
-from damage_inst.core.errors import InputError
+from damage_inst.core.errors import InputError, reading
 from damage_inst.detection.spec import ClassRule, ModelSpec
 from damage_inst.detection.tiling import STRIDE
 from damage_inst.io.files import find_bundled, read_yaml
@@ -19,11 +20,15 @@ from damage_inst.io.files import find_bundled, read_yaml
 def add_damage_config(cfg: CfgNode) -> None:
     # A timm model that takes the place of the architecture's own backbone, and of zoo weights.
     cfg.MODEL.ENCODER = CfgNode({"NAME": "", "PRETRAINED": True})
+    # A frozen timm vision transformer, and the blocks whose features the context models take from it.
+    cfg.MODEL.CONTEXT = CfgNode({"NAME": "", "BLOCKS": [5, 8, 11], "PRETRAINED": True})
     # Kim & Cho 2.6: each deconvolution doubles the 14×14 mask, so two give 56×56.
     cfg.MODEL.ROI_MASK_HEAD.NUM_DECONV = 2
 
     cfg.MODEL.DENSE = CfgNode()
-    cfg.MODEL.DENSE.LOSS = "bce_dice"  # or Hadinata's "generalized_dice" (2.6) and "cross_entropy" (3.2)
+    cfg.MODEL.DENSE.LOSS = (
+        "bce_dice"  # or Hadinata's "generalized_dice" or "pooled_dice" (2.6), or "cross_entropy" (3.2)
+    )
     cfg.MODEL.DENSE.BACKGROUND_WEIGHT = 0.1  # Hadinata 2.6
     cfg.MODEL.DENSE.DROPOUT = 0.0  # Hadinata 2.3.1: spatial, after every convolution
     cfg.MODEL.DENSE.L1 = 0.0  # Hadinata 2.3.2: on kernels only
@@ -38,6 +43,8 @@ def add_damage_config(cfg: CfgNode) -> None:
     cfg.INPUT.MAX_PADDING = 0  # Kim & Cho 3: up to this many black pixels on each side
     cfg.INPUT.ZOOM = [1.0, 1.0]
     cfg.INPUT.COLOUR = 0.0  # the strength of changes in light, colour, focus and noise
+    cfg.INPUT.ODD_LIGHT = 0.0  # the share of samples in coloured light, in grey, or far too dark or bright
+    cfg.INPUT.COPIED_CRACKS = 0.0  # the share of crack-free crops that get the shading of a real crack
     cfg.INPUT.DRAWN_CRACKS = 0.0  # the share of crops that get a generated crack
     cfg.INPUT.DRAWN_WIDTHS = [0.9, 5.0]  # of those cracks, in pixels
     cfg.INPUT.DRAWN_DISTRACTORS = 0.0  # the share that get joints, cables, stains and the like
@@ -53,8 +60,12 @@ def add_damage_config(cfg: CfgNode) -> None:
     cfg.SOLVER.ENCODER_LR_FACTOR = 1.0
     cfg.SOLVER.AVERAGING = 0.0  # keep a moving average of the weights, over this share of the steps
 
+    cfg.TEST.CHOOSE_THRESHOLDS = False  # on the validation sets, at the end, for the best checkpoint
+
     # These travel with the model; `ModelSpec` describes them.
     cfg.INFERENCE = CfgNode({"SIZE": 1024, "TILED": False, "OVERVIEW": 512, "FLIPS": False, "GAP": 0})
+    cfg.INFERENCE.SMALLEST = 0
+    cfg.INFERENCE.REACH = 0
     cfg.INFERENCE.GLANCE = False
     cfg.INFERENCE.REFINE = False  # Kim & Cho 4.3
     cfg.INFERENCE.RULES = CfgNode(new_allowed=True)  # class name: the fields of `ClassRule`
@@ -74,6 +85,8 @@ def load_config(name: str | Path, options: Sequence[object] = ()) -> CfgNode:
     apply_options(cfg, options)
     if cfg.MODEL.ENCODER.NAME:
         _use_encoder(cfg)
+    elif cfg.MODEL.CONTEXT.NAME:
+        raise InputError("MODEL.CONTEXT.NAME needs a timm encoder. Add MODEL.ENCODER.NAME resnet50.a1_in1k.")
     elif not cfg.MODEL.WEIGHTS and cfg.MODEL.RESNETS.NORM == "FrozenBN":
         # Frozen layers would stay random. Group norm works at one photo a device.
         cfg.MODEL.RESNETS.NORM, cfg.MODEL.BACKBONE.FREEZE_AT = "GN", 0
@@ -84,6 +97,8 @@ def stored_config(text: str) -> CfgNode:
     """A checkpoint's config, on this machine's device."""
     cfg, stored = default_config(), yaml.safe_load(text)
     del stored["MODEL"]["DEVICE"]
+    if "CONTEXT" not in stored["MODEL"] and stored["MODEL"]["DENSE"]["LOSS"] == "generalized_dice":
+        stored["MODEL"]["DENSE"]["LOSS"] = "pooled_dice"  # format version 1 had only that reading
     cfg.set_new_allowed(True)  # Detectron2's main branch has keys that 0.6 lacks
     cfg.merge_from_other_cfg(CfgNode(stored))
     cfg.set_new_allowed(False)
@@ -161,16 +176,15 @@ def is_instance_model(cfg: CfgNode) -> bool:
     return bool(cfg.MODEL.META_ARCHITECTURE.endswith("RCNN"))
 
 
-def model_spec(cfg: CfgNode, classes: Sequence[DamageClass]) -> ModelSpec:
+def model_spec(cfg: CfgNode, classes: Sequence[DamageClass], trained_on: Sequence[str] = ()) -> ModelSpec:
     options = cfg.INFERENCE
     if any(size <= 0 or size % STRIDE for size in (options.SIZE, cfg.INPUT.SIZE)):
         raise InputError(f"INPUT.SIZE and INFERENCE.SIZE must be multiples of {STRIDE}.")
-    try:
+    with reading("INFERENCE.RULES"):
         # The base configs name the built-in classes, so a slip for one must be caught beside its right name.
         refuse_misspelt(set(options.RULES) - {cls.name for cls in BUILT_IN}, classes)
-        rules = {class_named(name, classes).name: ClassRule(**rule) for name, rule in options.RULES.items()}
-    except (TypeError, ValueError) as error:
-        raise InputError(f"INFERENCE.RULES: {error}") from error
+        given = TypeAdapter(dict[str, ClassRule]).validate_python(options.RULES)
+        rules = {class_named(name, classes).name: rule for name, rule in given.items()}
     return ModelSpec(
         family="instance" if is_instance_model(cfg) else "dense",
         classes=tuple(classes),
@@ -180,6 +194,10 @@ def model_spec(cfg: CfgNode, classes: Sequence[DamageClass]) -> ModelSpec:
         flips=options.FLIPS,
         glance=options.GLANCE,
         gap=options.GAP,
+        reach=options.REACH,
+        smallest=options.SMALLEST,
+        context=cfg.MODEL.META_ARCHITECTURE == "ContextSegmenter",
         refine=options.REFINE,
+        trained_on=tuple(trained_on),
         rules={cls.name: rules[cls.name] for cls in classes if cls.name in rules},
     )

@@ -48,6 +48,7 @@ class DamageEvaluator(DatasetEvaluator):
                 predictions,
                 classes,
                 self._protocol,
+                entry.ignored(),
             )
 
     def evaluate(self) -> dict[str, dict[str, float]]:

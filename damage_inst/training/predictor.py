@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from damage_inst.detection.spec import ModelSpec
 from damage_inst.io.photos import Pixels
 from damage_inst.training.checkpoints import Checkpoint
-from damage_inst.training.modeling import Model
+from damage_inst.training.modeling import ContextSegmenter, Model
 
 
 class TorchPredictor:
@@ -33,3 +33,8 @@ class TorchPredictor:
         with torch.inference_mode():
             outputs = self.model.predict(torch.from_numpy(pixels).to(self.model.device))
         return [output.cpu().numpy() for output in outputs]
+
+    def propose(self, pixels: Pixels) -> NDArray:
+        assert isinstance(self.model, ContextSegmenter)
+        with torch.inference_mode():
+            return self.model.propose(torch.from_numpy(pixels).to(self.model.device)).cpu().numpy()

@@ -14,15 +14,19 @@ from damage_inst.core.classes import DamageClass, class_named, in_order
 from damage_inst.core.errors import InputError, raise_all
 from damage_inst.datasets.check import quick_problems
 from damage_inst.datasets.dataset import Dataset
+from damage_inst.datasets.sources import shared_photos
 from damage_inst.detection.detector import Detector
+from damage_inst.detection.spec import TRAINED_ON_DIGITS
 from damage_inst.evaluation.evaluate import evaluate
-from damage_inst.io.files import claim_folder, write_text
+from damage_inst.io.files import claim_folder, file_digest, write_text
+from damage_inst.io.parallel import threaded_map
 from damage_inst.training.checkpoints import LAST, Checkpoint
 from damage_inst.training.config import load_config, model_spec
 from damage_inst.training.data.catalog import dataset_file, find_dataset
 from damage_inst.training.launch import Cluster, launch
 from damage_inst.training.predictor import TorchPredictor
 from damage_inst.training.start_weights import locate
+from damage_inst.training.thresholds import choose_thresholds
 from damage_inst.training.trainer import Job, fit
 
 log = logging.getLogger(__name__)
@@ -48,7 +52,21 @@ def train(
     machine_rank: int = 0,
     dist_url: str = "auto",
 ) -> Path:
-    """Train a model, and return its run folder. Without `train` and `out`, the config's own apply."""
+    """Train a model, and return its run folder. Without `train` and `out`, the config's own apply.
+
+    Args:
+        config: A built-in config's name, or a YAML file.
+        train: The datasets to learn from.
+        val: The datasets that choose the best checkpoint and its thresholds.
+        out: The run folder.
+        images: The photos' folder, for other people's COCO files.
+        options: `KEY VALUE` changes to the config.
+        resume: Go on from the run's last checkpoint, if it has one.
+        num_gpus: Processes on each machine; they run on the CPU if it has no GPU.
+        num_machines: How many machines share the work.
+        machine_rank: This machine's number, from 0.
+        dist_url: The first machine's address, as `tcp://HOST:PORT`.
+    """
     cfg = _configure(config, train, val, out, options)
     cluster = Cluster(max(num_gpus, 1), num_machines, machine_rank, dist_url)
     if (
@@ -80,6 +98,8 @@ def train(
             cfg.MODEL.DEVICE,
         )
     launch(partial(fit, job), cluster, on_gpu=cfg.MODEL.DEVICE != "cpu")
+    if cluster.is_first and job.val_sets and cfg.TEST.CHOOSE_THRESHOLDS:
+        choose_thresholds(job.folder, job.val_sets)
     return job.folder
 
 
@@ -128,9 +148,26 @@ def plan(cfg: CfgNode, images: Path | None = None) -> Job:
     val_sets = [find_dataset(name, images) for name in cfg.DATASETS.TEST]
     for name, dataset in zip((*cfg.DATASETS.TRAIN, *cfg.DATASETS.TEST), train_sets + val_sets, strict=True):
         raise_all([f"{name}: {problem}" for problem in quick_problems(dataset)])
+    _remark_on_shared_photos(train_sets, val_sets)
     classes = _classes(cfg, train_sets)
     val_sets = [Dataset([cls for cls in each.classes if cls in classes], each.entries) for each in val_sets]
-    return Job(cfg, model_spec(cfg, classes), train_sets, val_sets)
+    digests = threaded_map(file_digest, (entry.path for dataset in train_sets for entry in dataset.entries))
+    trained_on = sorted({digest[:TRAINED_ON_DIGITS] for digest in digests})
+    return Job(cfg, model_spec(cfg, classes, trained_on), train_sets, val_sets)
+
+
+def _remark_on_shared_photos(train_sets: Sequence[Dataset], val_sets: Sequence[Dataset]) -> None:
+    seen, held_out = (
+        Dataset([], [e for each in sets for e in each.entries]) for sets in (train_sets, val_sets)
+    )
+    if held_out.entries and (shared := shared_photos(seen, held_out)):
+        log.warning(
+            "Warning: %d of the %d validation photos are also trained on, or are copies of such photos "
+            "(%s and %s). The validation scores will be too good; make the sets with `convert --split`.",
+            len(shared),
+            len(held_out.entries),
+            *shared[0],
+        )
 
 
 def _classes(cfg: CfgNode, train_sets: Sequence[Dataset]) -> list[DamageClass]:

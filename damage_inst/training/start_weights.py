@@ -5,6 +5,7 @@ import pickle
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from detectron2.checkpoint.c2_model_loading import align_and_update_state_dicts
 from detectron2.utils.file_io import PathManager
@@ -17,6 +18,7 @@ from damage_inst.training.checkpoints import checkpoint_file, load_tensors
 from damage_inst.training.modeling import Model
 
 log = logging.getLogger(__name__)
+PathManager.set_logging(False)  # iopath's telemetry, which fails with a traceback
 
 
 class _ArraysOnly(pickle.Unpickler):
@@ -100,7 +102,10 @@ def _read(path: Path, own: dict[str, Tensor]) -> tuple[dict[str, Tensor], list[s
                     raise ValueError("is not a weights file, or is damaged.") from error
         else:
             contents = load_tensors(path)
-        weights = {key: torch.as_tensor(value) for key, value in contents.get("model", contents).items()}
+        named = contents.get("model", contents) if isinstance(contents, dict) else None
+        if not isinstance(named, dict):
+            raise ValueError("holds no named weights.")
+        weights = {key: torch.as_tensor(v) for key, v in named.items() if isinstance(v, Tensor | np.ndarray)}
         if path.suffix == ".pkl" and ("__author__" not in contents or contents.get("matching_heuristics")):
             # The zoo's ImageNet backbones name their layers another way.
             weights = align_and_update_state_dicts(own, weights, c2_conversion="__author__" not in contents)

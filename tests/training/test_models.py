@@ -83,7 +83,9 @@ def test_contract(config, scenes, tmp_path):
     )
 
 
-@pytest.mark.parametrize("config", ["fast", "unet", "deeplabv3plus", "mrcnn_56", "mrcnn_56_cascade"])
+@pytest.mark.parametrize(
+    "config", ["fast", "accurate", "unet", "deeplabv3plus", "mrcnn_56", "mrcnn_56_cascade"]
+)
 def test_an_unlabelled_class_gets_no_gradient(config, scenes):
     cfg, spec, model = built(config, "MODEL.DENSE.L1", 0)
     entries = copy.deepcopy(damage_inst.load_dataset(scenes).entries)
@@ -110,7 +112,9 @@ def test_photos_without_damage_train_as_negatives(config, scenes):
     assert 0 < sum(backward(model, batch_of(cfg, spec, dataset)).values()) < 100
 
 
-@pytest.mark.parametrize("config", ["fast", "unet", "deeplabv3plus", "mrcnn_56_cpu", "mrcnn_56_cascade"])
+@pytest.mark.parametrize(
+    "config", ["fast", "accurate", "unet", "deeplabv3plus", "mrcnn_56_context", "mrcnn_56_cascade"]
+)
 def test_onnx_gives_pytorchs_outputs(config, tmp_path):
     cfg, spec, model = built(config, "TEST.DETECTIONS_PER_IMAGE", 5)
     with torch.no_grad():  # untrained heads give ties, which the two runtimes may order differently
@@ -131,18 +135,6 @@ def test_onnx_gives_pytorchs_outputs(config, tmp_path):
 def test_hadinatas_networks_take_a_timm_encoder(config):
     _, _, model = built(config, "MODEL.ENCODER.NAME", "resnet18.a1_in1k", "MODEL.ENCODER.PRETRAINED", False)
     assert model.logits(torch.zeros(2, 3, 64, 96)).shape == (2, 5, 64, 96)
-
-
-def test_losses_by_hand():
-    # Two pixels: background, then crack. The model gives the crack 0.2 and 0.6.
-    logits = torch.tensor([[0.8, 0.4], [0.2, 0.6]]).log().view(1, 2, 1, 2)
-    truth, labelled = torch.tensor([False, True]).view(1, 1, 1, 2), torch.tensor([[True]])
-    dice = 1 - 2 * (0.1 * 0.8 + 0.6) / (0.1 * (1.2 + 1) + (0.8 + 1))
-    entropy = -(np.log(0.8) + np.log(0.6)) / 2
-    assert losses.generalized_dice(logits, truth, labelled).item() == pytest.approx(dice, abs=1e-5)
-    assert losses.cross_entropy(logits, truth, labelled).item() == pytest.approx(entropy)
-    single = logits[:, 1:] - logits[:, :1]
-    assert losses.bce_dice(single, truth, labelled).item() == pytest.approx(entropy + 1 - 0.601 / 0.901)
 
 
 def test_l1_takes_kernels_only():

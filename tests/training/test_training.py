@@ -34,7 +34,8 @@ def test_a_tiny_dense_model_overfits(scenes, dense_run):
     }
     assert list(dense_run.glob("events.out.tfevents*"))
     last = json.loads((dense_run / "metrics.json").read_text().splitlines()[-1])
-    assert last["val/damage_iou"] == pytest.approx(100 * metrics["overall"]["damage_iou"])
+    at_last = damage_inst.evaluate(scenes, model=dense_run / LAST)["overall"]["damage_iou"]
+    assert last["val/damage_iou"] == pytest.approx(100 * at_last)
 
 
 def test_a_tiny_mask_rcnn_overfits(scenes, rcnn_run):
@@ -257,7 +258,7 @@ def test_two_processes_validate_as_one_does(scenes, dense_run, tmp_path):
     done = command(*arguments(scenes, tmp_path / "run", *options), "--num-gpus", 2, "--val", scenes)
     assert done.returncode == 0, done.stderr
     shared = json.loads((tmp_path / "run" / "metrics.json").read_text().splitlines()[-1])
-    alone = damage_inst.evaluate(scenes, model=tmp_path / "run")["overall"]
+    alone = damage_inst.evaluate(scenes, model=tmp_path / "run" / LAST)["overall"]
     assert alone["damage_iou"] > 0.2
     assert (shared["val/damage_iou"], shared["val/ap"]) == pytest.approx(
         (100 * alone["damage_iou"], 100 * alone["ap"]), abs=0.01

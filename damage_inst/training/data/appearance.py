@@ -1,17 +1,12 @@
-"""Augmentations that change how a sample looks and leave its geometry alone."""
-
-from collections.abc import Sequence
+"""Augmentations that change the light and the camera, and leave the labels alone."""
 
 import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
-from damage_inst.core.defect import as_bytes
 from damage_inst.io.photos import Pixels
-from damage_inst.synthetic.brushes import to_bytes
-from damage_inst.synthetic.damage import crack_strokes, draw_crack
-from damage_inst.synthetic.distractors import DISTRACTORS
+
+_BRIGHTEST_MEAN = 250  # any brighter, and the labelled damage is burnt out
 
 
 def vary_camera(pixels: Pixels, rng: Generator, strength: float) -> Pixels:
@@ -33,19 +28,16 @@ def vary_camera(pixels: Pixels, rng: Generator, strength: float) -> Pixels:
     return pixels
 
 
-def add_distractors(pixels: Pixels, rng: Generator) -> Pixels:
-    image = pixels.astype(np.float32)
-    for index in rng.choice(len(DISTRACTORS), rng.integers(1, 3)):
-        DISTRACTORS[index](image, rng)
-    return to_bytes(image)
-
-
-def add_crack(pixels: Pixels, rng: Generator, widths: Sequence[float]) -> tuple[Pixels, NDArray[np.bool_]]:
-    """A crack, more often fine than wide, and its label with the adjacent pixels, as people paint it."""
-    image = pixels.astype(np.float32)
-    width = float(np.exp(rng.uniform(*np.log(widths))))
-    darkness = rng.uniform(0.4 if width < 1.6 else 0.22, 0.8)
-    label = draw_crack(image, rng, crack_strokes(rng, image.shape, width), darkness)
-    change = cv2.GaussianBlur(image - pixels, (0, 0), rng.uniform(0.4, 1))  # the lens blurs it too
-    visible = pixels.max(axis=2) > 25
-    return to_bytes(pixels + change), (cv2.dilate(as_bytes(label), np.ones((3, 3), np.uint8)) > 0) & visible
+def odd_light(pixels: Pixels, rng: Generator) -> Pixels:
+    """As under a sodium lamp or in blue shade, without colour, or up to a stop and a half off."""
+    kind = rng.choice(["cast", "grey", "exposure", "hue"], p=[0.4, 0.2, 0.25, 0.15])
+    if kind == "grey":
+        return cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    if kind == "hue":  # paint and stone come in every colour
+        return np.ascontiguousarray(pixels[..., rng.permutation(3)])
+    gains = np.full(3, 2 ** rng.uniform(-1.5, 1))
+    if kind == "cast":
+        gains = rng.uniform(0.7, 1.2) * np.exp(
+            -rng.uniform(-0.35, 1.6) * np.array([0, rng.uniform(0.2, 0.45), 1])
+        )
+    return cv2.transform(pixels, np.diag(np.minimum(gains, _BRIGHTEST_MEAN / (pixels.mean() + 1))))

@@ -9,6 +9,7 @@ from detectron2.config import CfgNode
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from damage_inst.core.classes import IGNORED
 from damage_inst.core.defect import Box, Defect, as_bytes, paint
 from damage_inst.datasets.dataset import Entry
 from damage_inst.detection.spec import ModelSpec
@@ -35,12 +36,12 @@ class RandomCrop:
         return RandomCrop(spec, c.SIZE, c.FLIPS, c.TURNS, tuple(c.ZOOM), c.NEAR_DAMAGE)
 
     def __call__(self, entry: Entry, rng: Generator) -> tuple[Pixels, NDArray[np.bool_]]:
-        """The crop, and its masks (classes, size, size)."""
+        """The crop, and its masks (classes + 1, size, size), of which the last is what to ignore."""
         pixels, defects = self._load(entry)
         views = plan_views(self.spec, entry.width, entry.height)
         scale = views[rng.integers(len(views))].scale * float(np.exp(rng.uniform(*np.log(self.zoom))))
         angle = (rng.integers(4) * np.pi / 2 + rng.uniform(-0.8, 0.8) * (rng.random() < 0.4)) * self.turns
-        centre = self._centre(entry, defects, self.size / scale / 2, rng)
+        centre = self._centre(entry, [d for d in defects if d.cls != IGNORED], self.size / scale / 2, rng)
 
         reach = math.ceil(self.size / scale / 2 * (abs(math.cos(angle)) + abs(math.sin(angle)))) + 2
         window = Box(*centre, *centre).grown(reach).within(Box.of(pixels))
@@ -61,14 +62,15 @@ class RandomCrop:
                 image, to_source, (self.size,) * 2, flags=flags, borderMode=cv2.BORDER_REFLECT_101
             )
 
-        masks = np.zeros((len(self.spec.classes), self.size, self.size), bool)
-        for index, cls in enumerate(self.spec.classes):
+        masks = np.zeros((len(self.spec.classes) + 1, self.size, self.size), bool)
+        for index, cls in enumerate((*self.spec.classes, IGNORED)):
             if own := [defect for defect in defects if defect.cls == cls]:
                 share = warp(resized(as_bytes(paint(own, window)) * np.uint8(255), shrink))
                 masks[index] = share > (127 * max(shrink, 0.5) if cls.slender else 127)
         return warp(source), masks
 
     def _centre(self, entry: Entry, defects: list[Defect], half: float, rng: Generator) -> list[int]:
+        """Often on a label. One of a class that is not learned marks a place that is hard to get right."""
         size = np.array([entry.width, entry.height])
         centre = rng.uniform(0, size)
         if defects and rng.random() < self.near_damage:
@@ -82,7 +84,7 @@ class RandomCrop:
     def _load(self, entry: Entry) -> tuple[Pixels, list[Defect]]:
         if loaded := self._cache.get(id(entry)):
             return loaded
-        loaded = entry.pixels(), [defect for defect in entry.defects() if defect.cls in self.spec.classes]
+        loaded = entry.pixels(), entry.defects() + entry.ignored()
         if self._cached_bytes < _CACHE_BYTES:
             self._cache[id(entry)] = loaded
             self._cached_bytes += loaded[0].nbytes + sum(defect.mask.nbytes for defect in loaded[1])

@@ -14,19 +14,21 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from torch.utils.data import DataLoader
 
-from damage_inst.core.classes import CRACK
+from damage_inst.core.classes import CRACK, IGNORED
 from damage_inst.core.defect import Box, Defect, paint
 from damage_inst.core.errors import InputError
 from damage_inst.datasets.dataset import Dataset, Entry
 from damage_inst.detection.spec import ModelSpec
 from damage_inst.io.parallel import usable_cores
 from damage_inst.io.photos import Pixels
-from damage_inst.training.data.appearance import add_crack, add_distractors, vary_camera
+from damage_inst.training.data.additions import add_crack, add_distractors, copy_crack
+from damage_inst.training.data.appearance import odd_light, vary_camera
 from damage_inst.training.data.crops import RandomCrop
+from damage_inst.training.data.ignoring import blank_ignored
 from damage_inst.training.data.masks import CroppedMasks
 from damage_inst.training.data.whole import WholePhoto
 
-# "image" (3, size, size); "labelled" (classes); and "instances", or "masks" (classes, size, size).
+# "image" (3, size, size); "labelled" (classes); and "instances", or "masks" and "ignored" as in `Truth`.
 Sample = dict[str, Any]
 
 
@@ -52,6 +54,8 @@ class Samples(torch.utils.data.Dataset[Sample]):
         counts = np.rint(weights * (sizes / weights).max()).astype(int)
         self._epoch = [(d, n) for d, count in enumerate(counts) for n in range(count)]
         self._counts = counts
+        entries = (entry for dataset in datasets for entry in dataset.entries)
+        self._cracked = [entry for entry in entries if {a.cls for a in entry.annotations} == {CRACK}]
 
     def __getitem__(self, index: int) -> Sample:
         epoch, position = divmod(index, len(self._epoch))
@@ -61,11 +65,13 @@ class Samples(torch.utils.data.Dataset[Sample]):
         rng = np.random.default_rng([self._seed, 1, index])
         labelled = np.array([cls in dataset.classes for cls in self._spec.classes])
         if self._spec.family == "instance":
-            pixels, defects = self._whole(entry, rng)
+            pixels, defects = blank_ignored(*self._whole(entry, rng))
             target = {"instances": self._instances(defects, Box.of(pixels))}
         else:
             pixels, masks = self._dense(entry, labelled, rng)
-            target = {"masks": torch.from_numpy(masks)}
+            target = {"masks": torch.from_numpy(masks[:-1]), "ignored": torch.from_numpy(masks[-1:])}
+        if self._options.ODD_LIGHT and rng.random() < self._options.ODD_LIGHT:
+            pixels = odd_light(pixels, rng)
         pixels = vary_camera(pixels, rng, self._options.COLOUR)
         if self._options.FORMAT == "BGR":
             pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
@@ -88,17 +94,25 @@ class Samples(torch.utils.data.Dataset[Sample]):
     def _dense(
         self, entry: Entry, labelled: NDArray[np.bool_], rng: Generator
     ) -> tuple[Pixels, NDArray[np.bool_]]:
+        """A sample's pixels, and a mask for each class and then for what is ignored."""
         classes = self._spec.classes
         if self._crop:
             pixels, masks = self._crop(entry, rng)
         else:
             pixels, defects = self._whole(entry, rng)
-            masks = np.stack([paint((d for d in defects if d.cls == cls), Box.of(pixels)) for cls in classes])
-        if CRACK in classes and labelled[classes.index(CRACK)] and rng.random() < self._options.DRAWN_CRACKS:
-            pixels, crack = add_crack(pixels, rng, self._options.DRAWN_WIDTHS)
-            masks[classes.index(CRACK)] |= crack
+            masks = np.stack(
+                [paint((d for d in defects if d.cls == cls), Box.of(pixels)) for cls in (*classes, IGNORED)]
+            )
         if rng.random() < self._options.DRAWN_DISTRACTORS:
             pixels = add_distractors(pixels, rng)
+        if CRACK in classes and labelled[index := classes.index(CRACK)]:
+            can_copy = self._cracked and not masks[index].any()
+            if self._crop and can_copy and rng.random() < self._options.COPIED_CRACKS:
+                source, its_masks = self._crop(self._cracked[rng.integers(len(self._cracked))], rng)
+                pixels, masks[index] = copy_crack(pixels, source, its_masks[index], rng)
+            elif rng.random() < self._options.DRAWN_CRACKS:
+                pixels, crack = add_crack(pixels, rng, self._options.DRAWN_WIDTHS)
+                masks[index] |= crack
         return pixels, masks
 
 

@@ -31,10 +31,11 @@ class WholePhoto:
         )
 
     def __call__(self, entry: Entry, rng: Generator) -> tuple[Pixels, list[Defect]]:
+        """The square, and its defects. Ignored regions come among them, with the class `IGNORED`."""
         left, top, right, bottom = rng.integers(0, self.max_padding + 1, 4).tolist()
         scale = self.size / max(left + entry.width + right, top + entry.height + bottom)
         scale *= float(np.exp(rng.uniform(*np.log(self.zoom))))
-        pixels, defects = resized(entry.pixels(), scale), entry.defects()
+        pixels, defects = resized(entry.pixels(), scale), entry.defects() + entry.ignored()
         if self.piece_size:
             defects = cut(defects, max(round(self.piece_size / scale), 2), self.piece_overlap)
         defects = [_scaled(d, pixels.shape[1] / entry.width, pixels.shape[0] / entry.height) for d in defects]

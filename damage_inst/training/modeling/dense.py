@@ -14,6 +14,7 @@ from torch.nn import functional
 from damage_inst.core.errors import InputError
 from damage_inst.detection.tiling import STRIDE
 from damage_inst.training import losses
+from damage_inst.training.losses import Truth
 
 
 def conv_block(in_channels: int, out_channels: int, kernel: int = 3) -> nn.Sequential:
@@ -42,14 +43,15 @@ class DenseSegmenter(nn.Module):
         pixel_std: Sequence[float] = (127.5,) * 3,
     ) -> None:
         super().__init__()
-        choices: dict[str, Callable[[Tensor, Tensor, Tensor], Tensor]] = {
+        choices: dict[str, Callable[[Tensor, Truth], Tensor]] = {
             "bce_dice": losses.bce_dice,
             "cross_entropy": losses.cross_entropy,
             "generalized_dice": partial(losses.generalized_dice, background_weight=background_weight),
+            "pooled_dice": partial(losses.pooled_dice, background_weight=background_weight),
         }
         if loss not in choices:
             raise InputError(f"MODEL.DENSE.LOSS {loss}: choose from {', '.join(choices)}.")
-        self._loss_name, self._loss, self._l1 = f"loss_{loss}", choices[loss], l1
+        self.loss_name, self._loss, self._l1 = f"loss_{loss}", choices[loss], l1
         self.exclusive = loss != "bce_dice"  # a softmax, with the background first; else a sigmoid a class
         self.num_outputs = num_classes + self.exclusive
         self.register_buffer("pixel_mean", torch.tensor(pixel_mean).view(3, 1, 1), persistent=False)
@@ -86,35 +88,36 @@ class DenseSegmenter(nn.Module):
             (sample["image"].to(self.device) - self.pixel_mean) / self.pixel_std for sample in batched_inputs
         ]
         images = ImageList.from_tensors(normalised, STRIDE)
-        logits = self.logits(images.tensor.contiguous(memory_format=torch.channels_last))
-        logits = logits.to(torch.float32, memory_format=torch.contiguous_format)
-        if not self.training:
-            return [
-                {
-                    "sem_seg": sem_seg_postprocess(
-                        each, size, sample.get("height", size[0]), sample.get("width", size[1])
-                    )
-                }
-                for each, size, sample in zip(
-                    self._by_class(logits), images.image_sizes, batched_inputs, strict=True
-                )
-            ]
-        masks, labelled = (
-            torch.stack([s[key] for s in batched_inputs]).to(self.device) for key in ("masks", "labelled")
-        )
-        result = {
-            self._loss_name: self._loss(logits[..., : masks.shape[2], : masks.shape[3]], masks, labelled)
-        }
+        batch = images.tensor.contiguous(memory_format=torch.channels_last)
+        if self.training:
+            return self.losses(batch, Truth.of(batched_inputs, self.device))
+        logits = self.by_class(self.logits(batch).float())
+        return [
+            {"sem_seg": sem_seg_postprocess(each, size, s.get("height", size[0]), s.get("width", size[1]))}
+            for each, size, s in zip(logits, images.image_sizes, batched_inputs, strict=True)
+        ]
+
+    def losses(self, images: Tensor, truth: Truth) -> dict[str, Tensor]:
+        """The named losses for a batch of normalised images."""
+        result = {self.loss_name: self.loss(self.logits(images), truth)}
         if self._l1:
             result["loss_l1"] = self._l1 * losses.kernel_l1(self)
         return result
 
+    def loss(self, logits: Tensor, truth: Truth) -> Tensor:
+        height, width = truth.masks.shape[2:]
+        logits = logits[..., :height, :width].to(torch.float32, memory_format=torch.contiguous_format)
+        return self._loss(logits, truth)
+
     def predict(self, pixels: Tensor) -> tuple[Tensor, ...]:
         """What a dense `Predictor` returns for (height, width, RGB) bytes."""
-        image = (pixels[None].permute(0, 3, 1, 2).float() - self.pixel_mean) / self.pixel_std
-        return (self._by_class(self.logits(image)).flatten(0, 1),)
+        return (self.by_class(self.logits(self.normalised(pixels))).flatten(0, 1),)
 
-    def _by_class(self, logits: Tensor) -> Tensor:
+    def normalised(self, pixels: Tensor) -> Tensor:
+        """(height, width, channels) bytes as a batch of one image."""
+        return (pixels[None].permute(0, 3, 1, 2).float() - self.pixel_mean) / self.pixel_std
+
+    def by_class(self, logits: Tensor) -> Tensor:
         """One logit a class. For a softmax, the lead over the best rival: positive for the winner alone."""
         if not self.exclusive:
             return logits
@@ -123,7 +126,9 @@ class DenseSegmenter(nn.Module):
 
     def class_rows(self, parameter: str, classes: Sequence[str]) -> list[str] | None:
         """Whose rows a parameter holds, in order, if it depends on the classes. "" is the background."""
-        return [""] * self.exclusive + list(classes) if parameter.startswith("head.") else None
+        if not parameter.rpartition(".")[0].endswith("head"):
+            return None
+        return ["", *classes] if self.exclusive else list(classes)
 
 
 def _drop_channels(rate: float, module: nn.Module, _: object, output: Tensor) -> Tensor:

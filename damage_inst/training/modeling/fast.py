@@ -14,6 +14,14 @@ from damage_inst.training.modeling.dense import DenseSegmenter, conv_block
 from damage_inst.training.modeling.encoders import Encoder, build_encoder
 
 
+def cell_head(channels: int, outputs: int, cell: int) -> nn.Conv2d:
+    """The layer that gives each of a cell's `cell` × `cell` pixels its logits."""
+    head = nn.Conv2d(channels, outputs * cell**2, 1)
+    nn.init.normal_(head.weight, std=0.01)
+    head.bias = nn.Parameter(torch.full((head.out_channels,), -3.0))  # damage is rare
+    return head
+
+
 @META_ARCH_REGISTRY.register()
 class FastSegmenter(DenseSegmenter):
     """Each cell of the finest feature map predicts its own 4×4 pixels.
@@ -32,10 +40,8 @@ class FastSegmenter(DenseSegmenter):
         self.lateral = nn.ModuleList(conv_block(wide, narrow, 1) for wide, narrow in pairs)
         self.narrow = nn.ModuleList(nn.Conv2d(above, own, 1) for own, above in pairwise(channels))
         self.fuse = nn.ModuleList(conv_block(width, width) for width in channels)
-        self.head = nn.Conv2d(channels[0], self.num_outputs * cell**2, 1)
+        self.head = cell_head(channels[0], self.num_outputs, cell)
         self.spread: nn.Module = nn.PixelShuffle(cell)
-        nn.init.normal_(self.head.weight, std=0.01)
-        self.head.bias = nn.Parameter(torch.full((self.head.out_channels,), -3.0))  # damage is rare
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
@@ -46,10 +52,13 @@ class FastSegmenter(DenseSegmenter):
         }
 
     def logits(self, images: Tensor) -> Tensor:
+        return self.spread(self.head(self.decode(images)[0]))
+
+    def decode(self, images: Tensor) -> list[Tensor]:
+        """The decoder's feature maps, finest first."""
         features = [lateral(each) for lateral, each in zip(self.lateral, self.encoder(images), strict=True)]
-        x = self.fuse[-1](features[-1])
+        decoded = [self.fuse[-1](features[-1])]
         for level in reversed(range(len(self.narrow))):
-            x = self.fuse[level](
-                features[level] + functional.interpolate(self.narrow[level](x), scale_factor=2)
-            )
-        return self.spread(self.head(x))
+            above = functional.interpolate(self.narrow[level](decoded[0]), scale_factor=2)
+            decoded.insert(0, self.fuse[level](features[level] + above))
+        return decoded

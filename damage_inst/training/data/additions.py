@@ -1,0 +1,70 @@
+"""Augmentations that add something to a sample: a crack, or what is mistaken for one."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from damage_inst.core.defect import Mask, as_bytes, distance_to
+from damage_inst.io.photos import Pixels
+from damage_inst.synthetic.brushes import blur, noise, shade, to_bytes
+from damage_inst.synthetic.damage import crack_strokes, draw_crack
+from damage_inst.synthetic.distractors import DISTRACTORS
+
+_TOO_DARK = 25  # grey level under which no crack shows, as in the black corners of turned photos
+_HAIRLINE = 1.6  # px; a finer crack must be dark to show at all
+_OPEN = 8  # px; the bottom of a wider crack can be seen
+_LEAST_CONTRAST = 6  # grey levels by which an added crack must darken a plain surface
+_OVER_TEXTURE = 4  # and by this many times the surface's own fine variation on top
+
+
+def add_distractors(pixels: Pixels, rng: Generator) -> Pixels:
+    image = pixels.astype(np.float32)
+    for index in rng.choice(len(DISTRACTORS), rng.integers(1, 3)):
+        DISTRACTORS[index](image, rng)
+    return to_bytes(image)
+
+
+def add_crack(pixels: Pixels, rng: Generator, widths: Sequence[float]) -> tuple[Pixels, Mask]:
+    """A crack, more often fine than wide, and its label with the adjacent pixels, as people paint it."""
+    image = pixels.astype(np.float32)
+    narrowest, widest = widths
+    width = narrowest * (widest / narrowest) ** (rng.random() ** 1.4)
+    darkness = rng.uniform(0.4 if width < _HAIRLINE or width > _OPEN else 0.22, 0.92)
+    strokes = crack_strokes(rng, image.shape, width, straight=rng.random() < 0.25)
+    label = draw_crack(image, rng, strokes, darkness)
+    if width > _OPEN and rng.random() < 0.6:  # with dirt and stones in it
+        shade(image, 1 + label * rng.uniform(0, 0.4) * noise(rng, image.shape, rng.uniform(3, 12), 3))
+    change = blur(image - pixels, rng.uniform(0.4, 1))  # the lens blurs it too
+    label = cv2.dilate(as_bytes(label), np.ones((3, 3), np.uint8)) > 0
+    return _if_it_shows(pixels, to_bytes(pixels + change), label)
+
+
+def copy_crack(pixels: Pixels, source: Pixels, crack: Mask, rng: Generator) -> tuple[Pixels, Mask]:
+    """Darken `pixels` as the real `crack` darkens `source`, a crop of the same size. Also its label."""
+    grey = cv2.cvtColor(source, cv2.COLOR_RGB2GRAY).astype(np.float32) + 1
+    distance = distance_to(crack)
+    beside = ((distance > 2) & _is_lit(source)).astype(np.float32)
+    surface = (cv2.blur(grey * beside, (41, 41)) + 1e-3 * grey.mean()) / (cv2.blur(beside, (41, 41)) + 1e-3)
+    shading = np.clip(grey / surface, 0.02, 1.05) ** rng.uniform(0.8, 1.6)
+    image = pixels.astype(np.float32)
+    shade(image, 1 + (shading - 1) * np.clip(1 - distance / 3, 0, 1))
+    return _if_it_shows(pixels, to_bytes(image), crack)
+
+
+def _if_it_shows(before: Pixels, after: Pixels, label: Mask) -> tuple[Pixels, Mask]:
+    """`after` and its label, unless the crack is lost in the texture, as among leaves: then `before`."""
+    label = label & _is_lit(before)
+    if label.any():
+        grey, cracked = (
+            cv2.cvtColor(each, cv2.COLOR_RGB2GRAY).astype(np.float32) for each in (before, after)
+        )
+        texture = np.abs(grey - blur(grey, 3))[label].mean()
+        if np.quantile((grey - cracked)[label], 0.85) > _LEAST_CONTRAST + _OVER_TEXTURE * texture:
+            return after, label
+    return before, np.zeros_like(label)
+
+
+def _is_lit(pixels: Pixels) -> Mask:
+    return cv2.blur(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (5, 5)) > _TOO_DARK
