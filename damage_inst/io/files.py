@@ -20,7 +20,7 @@ _LITTER = {"__macosx", "@eadir", "$recycle.bin", "system volume information", "t
 
 
 def is_litter(name: str) -> bool:
-    """Whether a system, and not a person, made this file or folder."""
+    """Whether a system, and not a person, made the file or folder called `name`."""
     return name.startswith(".") or name.casefold() in _LITTER
 
 
@@ -67,6 +67,7 @@ def relative_name(path: Path, folder: Path) -> str:
 
 
 def common_folder(folders: Sequence[Path]) -> Path:
+    """The deepest folder that holds all of `folders`, which are absolute."""
     if len(drives := {folder.drive.upper() for folder in folders}) > 1:
         raise InputError(
             f"The photos are on several drives ({', '.join(sorted(drives))}). Take one at a time."
@@ -75,7 +76,10 @@ def common_folder(folders: Sequence[Path]) -> Path:
 
 
 def label_names(photos: Sequence[Path], root: Path | None = None) -> list[str]:
-    """A name without extension for each photo's label file. It keeps folders, and no two are the same."""
+    """A name without extension for the label file of each of `photos`. No two are the same.
+
+    The names keep their folders below `root`, or else below the folder that holds all the photos.
+    """
     real = [Path(os.path.normpath(photo.absolute())) for photo in photos]
     top = root.absolute() if root else common_folder([photo.parent for photo in real])
     names = [photo.relative_to(top) for photo in real]
@@ -86,14 +90,14 @@ def label_names(photos: Sequence[Path], root: Path | None = None) -> list[str]:
 
 
 def bundled(folder: str) -> Path:
-    """A data folder of the repository, wherever it is: the wheel keeps them inside the package."""
+    """The data `folder` of the repository, wherever it is: the wheel keeps them inside the package."""
     package = Path(__file__).parents[1]
     inside = package / Path(folder).name
     return inside if inside.is_dir() else package.parent / folder
 
 
 def find_bundled(name: str | Path, folder: str) -> Path:
-    """The user's file called `name`, or else the built-in YAML file of that name."""
+    """The user's file called `name`, or else the built-in YAML file of that name in `folder`."""
     for path in (Path(name), bundled(folder) / f"{str(name).removesuffix('.yaml')}.yaml"):
         if path.is_file():
             return path
@@ -102,16 +106,19 @@ def find_bundled(name: str | Path, folder: str) -> Path:
 
 
 def file_digest(path: Path) -> str:
+    """The SHA-256 of the file `path`, in hexadecimal."""
     with reading(path), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_json(path: Path) -> Any:
+    """What the JSON file `path` holds. Its structure is for the caller to validate."""
     with reading(path):
         return json.loads(path.read_bytes())
 
 
 def read_yaml(path: Path) -> Any:
+    """What the YAML file `path` holds, as plain types only."""
     with reading(path):
         try:
             return yaml.safe_load(path.read_bytes())

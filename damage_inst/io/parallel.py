@@ -11,13 +11,14 @@ R = TypeVar("R")
 
 
 def usable_cores() -> int:
+    """How many cores this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def bounded_map(
     executor: Executor, function: Callable[[T], R], items: Iterable[T], ahead: int
 ) -> Iterator[R]:
-    """`executor.map` with at most `ahead` results in hand, so that memory stays flat."""
+    """`executor.map(function, items)` with at most `ahead` results in hand, so that memory stays flat."""
     pending: deque[Future[R]] = deque()
     try:
         for item in items:
@@ -32,7 +33,7 @@ def bounded_map(
 
 
 def threaded_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`map` on several cores, for work that spends its time in NumPy, Pillow or OpenCV."""
+    """`map(function, items)` on several cores, for work that spends its time in NumPy, Pillow or OpenCV."""
     threads = min(usable_cores(), 8)
     with ThreadPoolExecutor(threads) as executor:
         yield from bounded_map(executor, function, items, ahead=2 * threads)

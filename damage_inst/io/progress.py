@@ -13,7 +13,7 @@ console = Console(stderr=True, soft_wrap=True, highlight=False, markup=False, em
 
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """Yield `items` under a progress bar, which shows only on a terminal."""
+    """Yield `items`, `total` in all, under a bar with this `description`. It shows only on a terminal."""
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         yield from bar.track(items, total=total, description=description)

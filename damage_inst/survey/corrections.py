@@ -41,6 +41,7 @@ class Drawing(NamedTuple):
 
 
 def as_labels(findings: Iterable[Finding]) -> tuple[Label, ...]:
+    """`findings`, as a file that is written now would hold them."""
     return tuple(Label(finding=each.id, cls=each.cls.name, outline=each.outline) for each in findings)
 
 

@@ -14,7 +14,7 @@ from damage_inst.io.parallel import usable_cores
 
 @contextmanager
 def open_executor(workers: int, cluster: str | None) -> Iterator[tuple[Executor, int]]:
-    """An executor, and how many tasks it should have in hand."""
+    """An executor on `workers` processes or the `cluster` at that address, and how many jobs to give it."""
     if cluster:
         with _dask(cluster) as executor:
             yield executor, 1024

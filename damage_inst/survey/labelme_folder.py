@@ -88,7 +88,7 @@ def write_folder(survey: Survey, states: Sequence[PhotoState], stems: Mapping[in
         photo, copy = state.photo, copies.get(state.photo.id)
         path = survey.folder / copy.file if copy else _free_path(survey.folder / FOLDER, stems[photo.id])
         try:
-            picture = _write_picture(path, photo.file)
+            picture = (copy and _picture_of(path)) or _write_picture(path, photo.file)
         except InputError as error:
             log.warning("%s So it has no copy for LabelMe.", error)
             continue
@@ -118,7 +118,7 @@ def _clear_outdated(
             kept[photo_id] = copy
             continue
         path.unlink(missing_ok=True)
-        if not is_in_place and (picture := _picture_of(path)):
+        if picture := _picture_of(path):
             picture.unlink()
         save_copy(survey, photo_id, FOLDER, None)
     return kept
@@ -136,8 +136,6 @@ def _picture_of(label_file: Path) -> Path | None:
 
 def _write_picture(label_file: Path, file: PhotoFile) -> Path:
     """LabelMe lists a folder's pictures, and takes the labels from the file of the same name beside each."""
-    if picture := _picture_of(label_file):
-        return picture
     file.check()
     with open_image(file.path) as image:
         is_plain = image.mode in {"RGB", "L"} and image.format in {"JPEG", "MPO", "PNG"}

@@ -35,17 +35,13 @@ class PhotoFile:
 
     path: Path
     page: int  # from 0; only a TIFF has more
-    digest: str | None  # of the file; None in a folder of format version 1, until the photo is seen again
+    digest: str | None  # of the file; None if it was not found when its folder was upgraded from version 1
     signature: Signature
     size: tuple[int, int]  # upright width and height
 
     def check(self) -> None:
         """Raise an `InputError` if the file is gone, or is now another picture."""
-        if (
-            self.digest
-            and Signature.of(self.path) != self.signature
-            and file_digest(self.path) != self.digest
-        ):
+        if Signature.of(self.path) != self.signature and file_digest(self.path) != self.digest:
             raise InputError(f"{self.path}: has changed since it was inspected. Inspect its folder again.")
 
     def pixels(self) -> Pixels:

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
@@ -18,7 +19,9 @@ from damage_inst.core.classes import DamageClass, class_named
 from damage_inst.core.errors import InputError, reading
 from damage_inst.core.outline import Outline
 from damage_inst.io.files import file_digest, read_json
-from damage_inst.io.photos import fitted, read_photo
+from damage_inst.io.parallel import threaded_map
+from damage_inst.io.photos import fitted, photo_size, read_photo
+from damage_inst.io.progress import track
 from damage_inst.measure.photo_csv import PhotoNotes
 from damage_inst.reports.page import PAGE_DATA
 from damage_inst.survey import labelme_folder
@@ -121,7 +124,10 @@ def upgrade(survey: Survey) -> None:
 
 def resembles(folder: Path, file: PhotoFile, photo: Photo) -> bool:
     """Whether `file` shows `photo`, going by its preview in the results `folder`: records held no digest."""
-    preview = _kept_preview(folder, photo)
+    return _shows(file, _kept_preview(folder, photo))
+
+
+def _shows(file: PhotoFile, preview: Path) -> bool:
     if not preview.is_file():
         return True
     try:
@@ -153,14 +159,8 @@ def _read_folder(survey: Survey, files: Sequence[Path]) -> None:
     _read_settings(survey, [record for record, _ in records])
 
     elements = {image.file_name: image.element for image in coco.images}
-    for record, path in records:
-        file = PhotoFile(
-            Path(os.path.normpath(folder / record.source)),
-            0,
-            None,
-            Signature(),
-            (record.width, record.height),
-        )
+    found = track(threaded_map(lambda pair: _find_photo(folder, *pair), records), "Upgrading", len(records))
+    for (record, path), file in zip(records, found, strict=True):
         notes = _notes(record, elements.get(record.source, ""))
         photo = survey.records.photo(survey.records.save_photo(None, record.name, file, notes))
         with reading(path):
@@ -172,6 +172,16 @@ def _read_folder(survey: Survey, files: Sequence[Path]) -> None:
     rejected = listed if listed is not None else {each for record, _ in records for each in record.rejected}
     if lapsed := reject_findings(survey, rejected):
         log.warning("%s lists ids that match no finding: %s.", _REJECTED, ", ".join(sorted(lapsed)))
+
+
+def _find_photo(folder: Path, record: _Record, record_file: Path) -> PhotoFile:
+    """The photo of `record`. It has no digest unless it is still in its place, and still that picture."""
+    path, size = Path(os.path.normpath(folder / record.source)), (record.width, record.height)
+    with suppress(InputError):
+        file = PhotoFile(path, 0, file_digest(path), Signature.of(path), photo_size(path))
+        if file.size == size and _shows(file, record_file.with_suffix(".jpg")):
+            return file
+    return PhotoFile(path, 0, None, Signature(), size)
 
 
 def _read_record(path: Path) -> _Record:

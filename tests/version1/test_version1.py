@@ -64,6 +64,8 @@ def test_results_made_from_labels_keep_them(stored):
 
 def test_a_photo_that_was_replaced_meanwhile_loses_the_old_outlines(stored):
     save(stored / "photos" / "pier 1" / "a.jpg", grain(256, 192))
+    [failure] = inspect(out=stored / "plain").failures
+    assert "a.jpg: has changed" in failure
     inspect(stored / "photos", out=stored / "plain")
     assert {row["photo"] for row in rows(stored / "plain")} == {"pier 1/b.jpg"}
 
