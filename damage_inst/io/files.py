@@ -60,10 +60,10 @@ def find_files(
 
 def relative_name(path: Path, folder: Path) -> str:
     """How a file in `folder` refers to `path`."""
-    path = path.parent.resolve() / path.name
-    if path.drive != folder.resolve().drive:
+    path, folder = path.parent.resolve() / path.name, folder.resolve()
+    if path.drive != folder.drive:
         return path.as_posix()
-    return Path(os.path.relpath(path, folder.resolve())).as_posix()
+    return Path(os.path.relpath(path, folder)).as_posix()
 
 
 def common_folder(folders: Sequence[Path]) -> Path:
@@ -82,11 +82,10 @@ def label_names(photos: Sequence[Path], root: Path | None = None) -> list[str]:
     """
     real = [Path(os.path.normpath(photo.absolute())) for photo in photos]
     top = root.absolute() if root else common_folder([photo.parent for photo in real])
-    names = [photo.relative_to(top) for photo in real]
-    stems = Counter(str(name.with_suffix("")).casefold() for name in names)
-    return [
-        (n if stems[str(n.with_suffix("")).casefold()] > 1 else n.with_suffix("")).as_posix() for n in names
-    ]
+    names = [photo.relative_to(top).as_posix() for photo in real]
+    stems = [name.removesuffix(photo.suffix) for name, photo in zip(names, real, strict=True)]
+    uses = Counter(stem.casefold() for stem in stems)
+    return [name if uses[stem.casefold()] > 1 else stem for name, stem in zip(names, stems, strict=True)]
 
 
 def bundled(folder: str) -> Path:

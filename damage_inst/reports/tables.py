@@ -120,7 +120,12 @@ class _Sheet:
             if cell is None:
                 continue
             # `write` would take "{=...}" for a formula, whatever the workbook's options say.
-            (self._sheet.write_string if isinstance(cell, str) else self._sheet.write)(row + 1, column, cell)
+            if isinstance(cell, str):
+                self._sheet.write_string(row + 1, column, cell)
+            elif isinstance(cell, bool):
+                self._sheet.write_boolean(row + 1, column, cell)
+            else:
+                self._sheet.write_number(row + 1, column, cell)
         self._sheet.autofilter(0, 0, row + 1, len(self._header) - 1)
         self._count += 1
 

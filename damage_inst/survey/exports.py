@@ -45,16 +45,17 @@ class _PhotoExport(NamedTuple):
     write: Callable[[Path], None]
 
 
-def write_exports(survey: Survey) -> Report:
+def write_exports(survey: Survey, settled: Mapping[int, PhotoState] | None = None) -> Report:
     """Bring all files beside `survey.db` up to date, measuring first whatever needs it.
 
     Args:
         survey: Open for writing, since new defects get their numbers here.
+        settled: Measured states that the caller has in hand and knows to be current, by their photo's id.
 
     Returns:
         What the files were made from.
     """
-    states, failures = measured_states(survey)
+    states, failures = measured_states(survey, settled or {})
     report = make_report(survey, states, failures)
     names = label_names([Path(state.photo.name) for state in states], Path())
     stems = {state.photo.id: name for state, name in zip(states, names, strict=True)}

@@ -30,7 +30,7 @@ class Intake:
 def name_from(top: Path, path: Path) -> str:
     """What the outputs call `path`, which lies under `top`."""
     # A name in no known encoding still has to be written into text files.
-    return os.fsencode(path.relative_to(top).as_posix()).decode(errors="replace")
+    return os.fsencode("/".join(path.parts[len(top.parts) :]) or path.name).decode(errors="replace")
 
 
 def take_in(survey: Survey, roots: Sequence[Path], paths: Sequence[Path], photo_csv: Path | None) -> Intake:

@@ -133,7 +133,8 @@ def make_preview(pixels: Pixels) -> bytes:
 
 def _detect(model: ModelChoice, pixels: Pixels) -> list[tuple[Defect, bool]]:
     """Each defect that the model sees, and whether it is doubtful."""
-    return [(defect, False) for defect in model.load()(pixels)]
+    seen = model.load().candidates(pixels)
+    return [(defect, False) for defect in seen.findings] + [(defect, True) for defect in seen.doubtful]
 
 
 def _scale(file: PhotoFile, pixels: Pixels, sources: ScaleSources) -> PhotoScale:

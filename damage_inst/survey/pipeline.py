@@ -22,7 +22,7 @@ from damage_inst.survey.store import Survey
 @dataclass
 class Plan:
     jobs: list[tuple[Photo, Job]] = field(default_factory=list)
-    reused: int = 0  # photos that need no work
+    settled: dict[int, PhotoState] = field(default_factory=dict)  # the photos that need no work, by id
 
 
 def choose_model(survey: Survey, named: Path | str | None, device: str, threads: int) -> ModelChoice | None:
@@ -60,7 +60,7 @@ def plan_work(survey: Survey, choice: ModelChoice | None) -> Plan:
         elif not state.is_measured:
             plan.jobs.append((photo, state.measuring_job()))
         else:
-            plan.reused += 1
+            plan.settled[photo.id] = state
     plan.jobs = [
         (photo, replace(job, wants_preview=not preview_path(survey.folder, photo).is_file()))
         for photo, job in plan.jobs

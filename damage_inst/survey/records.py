@@ -92,10 +92,9 @@ class Records:
 
     def _photo(self, row: sqlite3.Row) -> Photo:
         # The first holds when the results have moved with the photos, and the second when without them.
-        path = Path(os.path.normpath(self.folder / os.fsdecode(row["relative_path"])))
-        absolute = Path(os.fsdecode(row["absolute_path"]))
-        if path != absolute and not path.is_file():
-            path = absolute
+        relative = os.path.normpath(f"{self.folder}/{os.fsdecode(row['relative_path'])}")
+        absolute = os.fsdecode(row["absolute_path"])
+        path = Path(relative if relative == absolute or Path(relative).is_file() else absolute)
         with reading(self._database.path):
             notes, signature = _NOTES.validate_json(row["notes"]), _SIGNATURE.validate_json(row["signature"])
         file = PhotoFile(path, row["page"], row["digest"], signature, (row["width"], row["height"]))

@@ -18,14 +18,17 @@ def without_folder(message: str, folder: Path) -> str:
     return os.fsencode(plain).decode(errors="replace")
 
 
-def measured_states(survey: Survey) -> tuple[list[PhotoState], list[str]]:
-    """The photos of `survey` that can be reported, measured, and a sentence for each file that can't be."""
+def measured_states(survey: Survey, settled: Mapping[int, PhotoState]) -> tuple[list[PhotoState], list[str]]:
+    """The photos of `survey` that can be reported, measured, and a sentence for each file that can't be.
+
+    The states in `settled`, by their photo's id, are taken as they are.
+    """
     failures, states = survey.records.not_inspected(), []
     for photo in survey.photos():
         if photo.name in failures:
             continue
         try:
-            state = survey.measure(photo.id)
+            state = settled.get(photo.id) or survey.measure(photo.id)
         except InputError as error:
             failures[photo.name] = without_folder(str(error), photo.file.path.parent)
             continue

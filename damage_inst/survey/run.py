@@ -125,12 +125,12 @@ def inspect(
         for photo, message in run_jobs(survey, plan, executor, ahead):
             failures.add_photo(photo, message)
         survey.records.save_not_inspected(failures.for_report)
-        if all(photo.name in failures.for_report for photo in survey.photos()):
+        if failures.messages and all(photo.name in failures.for_report for photo in survey.photos()):
             raise_all(failures.messages)
         _warn("Rejected ids that match no finding here", sorted(reject_findings(survey, unknown)))
-        report = write_exports(survey)
+        report = write_exports(survey, plan.settled)
     return _sum_up(
-        report, Inspection(Path(out, REPORT), reused=plan.reused, failures=failures.all_of(report))
+        report, Inspection(Path(out, REPORT), reused=len(plan.settled), failures=failures.all_of(report))
     )
 
 
