@@ -181,9 +181,9 @@ def _sum_up(report: Report, result: Inspection) -> Inspection:
     remarked: dict[str, list[str]] = {}
     for photo in report.photos:
         for remark in photo.remarks:
-            remarked.setdefault(remark.rstrip("."), []).append(photo.name)
+            remarked.setdefault(remark, []).append(photo.name)
     for remark, names in remarked.items():
-        _warn(remark, names)
+        _warn(f"{remark} Photos", names)
     return result
 
 

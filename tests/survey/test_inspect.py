@@ -201,7 +201,7 @@ def test_a_marker_gives_the_scale_and_is_no_defect(models, tmp_path):
 
 def test_a_missed_marker_is_named(labelled, tmp_path):
     done = command("inspect", "--annotations", labelled, "--out", tmp_path / "out", "--marker-mm", 100)
-    assert "No marker was found: 1, such as =1+1.jpg" in done.stderr
+    assert "No marker was found." in done.stderr and "Photos: 1, such as =1+1.jpg" in done.stderr
 
 
 @pytest.fixture(scope="module")
