@@ -7,6 +7,7 @@ from typer import Argument, Option, echo
 
 import damage_inst
 from damage_inst.cli.common import Images, finish
+from damage_inst.cli.convert import SourcePattern
 
 
 def check(
@@ -17,9 +18,10 @@ def check(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="For the contact sheets; FILE_check by default.")
     ] = None,
+    source_pattern: SourcePattern = None,
 ) -> None:
     """Count what a dataset holds, and look for faults in it."""
-    findings = damage_inst.check(*files, images=images, out=out)
+    findings = damage_inst.check(*files, images=images, out=out, source_pattern=source_pattern)
     for dataset in findings.datasets:
         sizes = ", ".join(f"{n} of {width}×{height}" for (width, height), n in dataset.sizes.most_common(4))
         more = f" and {len(dataset.sizes) - 4} more sizes" if len(dataset.sizes) > 4 else ""

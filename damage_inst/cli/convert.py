@@ -9,12 +9,16 @@ import damage_inst
 from damage_inst.cli.common import counted, finish
 from damage_inst.core.arguments import name_list
 
+SourcePattern = Annotated[
+    str | None, Option(metavar="REGEX", help="The part of a name that tiles of one photo share.")
+]
+
 
 def convert(
     out: Annotated[Path, Option(metavar="FILE.json", help="The dataset to write; a folder with --to.")],
     labels: Annotated[
         Path | None,
-        Argument(help="A label file or folder, or a set's root. None for damage-free photos."),
+        Argument(help="A label file, a set's folder, or reviewed results. None: no damage."),
     ] = None,
     images: Annotated[
         Path | None, Option(metavar="DIR", help="The photos. By default, beside the labels.")
@@ -42,17 +46,18 @@ def convert(
         Option(metavar="80,20", help="Write FILE_train, _val and _test, by source photo; or `none`."),
     ] = None,
     seed: Annotated[int, Option(help="For --split.")] = 0,
-    source_pattern: Annotated[
-        str | None, Option(metavar="REGEX", help="The part of a name that tiles of one photo share.")
-    ] = None,
+    source_pattern: SourcePattern = None,
     to: Annotated[str, Option(metavar="coco|labelme|yolo|masks", help="The format to write.")] = "coco",
 ) -> None:
     """Turn masks, PSD files or another tool's labels into a COCO dataset."""
+    from damage_inst.survey.folder import holds_survey
+    from damage_inst.survey.reviewed import reviewed_dataset
+
     pairs = [pair.split("=") for pair in name_list(rename or "")]
     if any(len(pair) != 2 or not all(pair) for pair in pairs):
         raise BadParameter("write it as old=new.", param_hint="--rename")
     result = damage_inst.convert(
-        labels,
+        reviewed_dataset(labels, labelled or ()) if labels and holds_survey(labels) else labels,
         out=out,
         images=images,
         palette=palette,

@@ -14,21 +14,9 @@ class InputError(Exception):
     """A mistake in a call or a file. The message names the file, the cause and the fix."""
 
 
-# What parsers raise on a file that is not what it claims to be. XML's error is a SyntaxError,
-# and psd-tools checks its input with assertions.
-_MALFORMED = (
-    ValueError,
-    TypeError,
-    IndexError,
-    AttributeError,
-    SyntaxError,
-    EOFError,
-    OverflowError,
-    RecursionError,
-    AssertionError,
-    struct.error,
-    zlib.error,
-)
+# What parsers raise on a file that is not what it claims to be. XML's error is a SyntaxError.
+# Errors that mean a bug, such as TypeError, are not among them: validate before using what is read.
+_MALFORMED = (ValueError, SyntaxError, EOFError, OverflowError, RecursionError, struct.error, zlib.error)
 _MOST_FIELDS_NAMED = 3
 
 

@@ -1,5 +1,6 @@
 """`check`: what a dataset holds, and what is wrong with it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,13 +11,14 @@ from damage_inst.core.errors import InputError
 from damage_inst.datasets.dataset import Dataset, Entry, require_size
 from damage_inst.datasets.duplicates import near_duplicates
 from damage_inst.datasets.formats.coco import load_dataset
+from damage_inst.datasets.sources import compile_pattern, named_copies, tiles_of_one_photo
+from damage_inst.datasets.specks import SMALLEST
 from damage_inst.io.drawing import montage, overlay
 from damage_inst.io.files import claim_folder
 from damage_inst.io.parallel import threaded_map
 from damage_inst.io.photos import Pixels, photo_size, write_image
 from damage_inst.io.progress import track
 
-_SPECK = 4  # pixels; a label smaller than this is a slip of the brush
 _ON_SHEET = 48
 
 
@@ -57,11 +59,21 @@ def quick_problems(dataset: Dataset) -> list[str]:
     return problems
 
 
-def check(*files: Path | str, images: Path | str | None = None, out: Path | str | None = None) -> Findings:
-    """Read every photo and label. Several files are taken as splits, which must share no photo.
+def check(
+    *files: Path | str,
+    images: Path | str | None = None,
+    out: Path | str | None = None,
+    source_pattern: str | None = None,
+) -> Findings:
+    """Read every photo and label.
 
-    Contact sheets go to `out`, by default a folder beside the first file.
+    Args:
+        files: COCO files. Several are taken as the parts of a split, which must share no source photo.
+        images: The photos' folder, where that is not the files' own.
+        out: A folder for the contact sheets; by default, one beside the first file.
+        source_pattern: A regular expression for the part of a name that tiles of one photo share.
     """
+    pattern = compile_pattern(source_pattern)
     paths = [Path(file) for file in files]
     datasets = [load_dataset(path, images) for path in paths]
     folder = Path(out or paths[0].with_name(f"{paths[0].stem}_check"))
@@ -69,7 +81,7 @@ def check(*files: Path | str, images: Path | str | None = None, out: Path | str 
     findings = Findings()
     for number, (path, dataset) in enumerate(zip(paths, datasets, strict=True), start=1):
         _examine(path, dataset, folder / f"{number}_{path.stem}.jpg", findings)
-    _find_duplicates(paths, datasets, findings)
+    _find_duplicates(paths, datasets, pattern, findings)
     return findings
 
 
@@ -97,7 +109,7 @@ def _examine(path: Path, dataset: Dataset, sheet: Path, findings: Findings) -> N
             summary.classes[name].photos += 1
         oddities = {
             "empty": len(entry.annotations) - len(defects),
-            f"smaller than {_SPECK} pixels": sum(defect.area < _SPECK for defect in defects),
+            f"smaller than {SMALLEST} pixels": sum(defect.area < SMALLEST for defect in defects),
             "as large as the photo": sum(defect.area == entry.width * entry.height for defect in defects),
             "repeated": len(defects) - len({(d.cls, d.box, d.area) for d in defects}),
         }
@@ -113,18 +125,31 @@ def _examine(path: Path, dataset: Dataset, sheet: Path, findings: Findings) -> N
 
 def _look(entry: Entry) -> Pixels | InputError:
     try:
-        return overlay(entry.pixels(), entry.drawn(), 240)
+        return overlay(entry.pixels(), [*entry.drawn(), *entry.ignored()], 240)
     except InputError as error:
         return error
 
 
-def _find_duplicates(paths: Sequence[Path], datasets: Sequence[Dataset], findings: Findings) -> None:
-    photos = [
-        (entry.path, path) for path, dataset in zip(paths, datasets, strict=True) for entry in dataset.entries
+def _find_duplicates(
+    paths: Sequence[Path], datasets: Sequence[Dataset], pattern: re.Pattern[str] | None, findings: Findings
+) -> None:
+    entries = [entry for dataset in datasets for entry in dataset.entries]
+    files = [path for path, dataset in zip(paths, datasets, strict=True) for _ in dataset.entries]
+    photos = [entry.path for entry in entries]
+    alike = list(near_duplicates(photos))
+    findings.warnings += [
+        f"{photos[i]} and {photos[j]} are nearly the same photo." for i, j in alike if files[i] == files[j]
     ]
-    for i, j in near_duplicates([photo for photo, _ in photos]):
-        (a, a_in), (b, b_in) = photos[i], photos[j]
-        if a_in == b_in:
-            findings.warnings.append(f"{a} and {b} are nearly the same photo.")
-        else:
-            findings.problems.append(f"{a} in {a_in.name} is nearly the same photo as {b} in {b_in.name}.")
+    relations = (
+        ("is nearly the same photo as", alike),
+        ("is named as a copy of the same photo as", named_copies(photos)),
+        ("was cut from the same photo as", tiles_of_one_photo(entries, pattern)),
+    )
+    leaks: dict[int, str] = {}  # one for each photo of a later file
+    for relation, links in relations:
+        for i, j in map(sorted, links):
+            if files[i] != files[j]:
+                leaks.setdefault(
+                    j, f"{photos[i]} in {files[i].name} {relation} {photos[j]} in {files[j].name}."
+                )
+    findings.problems += leaks.values()

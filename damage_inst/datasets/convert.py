@@ -38,7 +38,7 @@ class Conversion:
 
 
 def convert(
-    labels: Path | str | None,
+    labels: Path | str | Dataset | None,
     *,
     out: Path | str,
     images: Photos | None = None,
@@ -71,9 +71,11 @@ def convert(
     shares = parse_shares(split) if split and split != POOLED else {}
     pattern = compile_pattern(source_pattern)
     _check_call(labels, images, to, widen_cracks, line_width)
-    source = Path(labels) if labels else None
+    source = Path(labels) if isinstance(labels, Path | str) else None
     if shares or not (source and source.is_dir()):  # else the parts are known only once the set is read
         refuse_in_use(out, list(shares) or [""], to, source)
+    if source and (source / "survey.db").is_file():
+        raise InputError(f"{source}: is a results folder. Convert its `survey.reviewed.reviewed_dataset`.")
     with tempfile.TemporaryDirectory() as scratch:
         extracted = Path(scratch, "photos")
         loaded = load_labels(

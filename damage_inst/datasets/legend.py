@@ -68,10 +68,13 @@ class Legend:
 
 
 class Legends:
-    """Finds the legend of each folder of labels under `root`. A `stated` file is the legend of them all."""
+    """Finds the legend of each folder of labels under `root`. A `stated` file is the legend of them all.
 
-    def __init__(self, root: Path, stated: Path | None = None) -> None:
-        self._root = root.absolute()
+    Two in one folder that disagree are an error if they `must_agree`, and else both are passed over.
+    """
+
+    def __init__(self, root: Path, stated: Path | None = None, must_agree: bool = True) -> None:
+        self._root, self._must_agree = root.absolute(), must_agree
         self._stated = read_legend(stated) if stated else None
         self._found: dict[Path, Legend | None] = {}
 
@@ -79,7 +82,7 @@ class Legends:
         """The nearest legend in or above `folder`."""
         for each in () if self._stated else self._upwards(folder.absolute()):
             if each not in self._found:
-                self._found[each] = _legend_in(each)
+                self._found[each] = _legend_in(each, self._must_agree)
             if self._found[each]:
                 return self._found[each]
         return self._stated
@@ -94,7 +97,7 @@ class Legends:
             yield parent
 
 
-def _legend_in(folder: Path) -> Legend | None:
+def _legend_in(folder: Path, must_agree: bool) -> Legend | None:
     """Of several that agree, the one that says most."""
     files = sorted(path for path in folder.iterdir() if not is_litter(path.name) and _may_be_legend(path))
     legends = sorted(
@@ -103,6 +106,8 @@ def _legend_in(folder: Path) -> Legend | None:
     for other in legends[1:]:
         for number, name in other.numbers.items():
             if name_key(legends[0].numbers.get(number, name)) != name_key(name):
+                if not must_agree:
+                    return None
                 raise InputError(
                     f"{legends[0].path} and {other.path.name} give class {number} different names. "
                     "Keep one, or name the classes, as in --classes 1=crack,2=spalling."

@@ -55,7 +55,7 @@ class _Pair(NamedTuple):
 
 
 def load_labels(
-    labels: Path | str | None,
+    labels: Path | str | Dataset | None,
     images: Photos | None = None,
     *,
     palette: Path | str = DEFAULT,
@@ -71,7 +71,7 @@ def load_labels(
     """Pair labels with their photos, and draw them. If any label file is damaged, the error names each.
 
     Args:
-        labels: A label file, or a folder of them or a set's root. None makes every photo damage-free.
+        labels: A label file, a folder of them, a set's root, or a dataset. None makes every photo damage-free.
         images: The photos, or their folder. By default they are looked for with the labels.
         palette: The name or file of the palette for painted masks.
         classes: Names for a mask's values or YOLO's ids, in order or as `N=name`.
@@ -89,7 +89,7 @@ def load_labels(
     context.expect(*name_list(labelled), *name_list(drop))
     with reading("--labelled, --drop or --rename"):
         wanted, dropped = ({context.renamed(name) for name in name_list(n)} for n in (labelled, drop))
-    found = find_labels(Path(labels) if labels else None, images, context)
+    found = find_labels(Path(labels) if isinstance(labels, str) else labels, images, context)
     pairs, failures = _pair_up(found, extract_to, context)
     entries = _draw_all(pairs, found, context)
     context.refuse_idle_renames()

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from damage_inst.core.defect import linked_groups
@@ -30,15 +31,10 @@ def source_groups(
     Photos are of one source if `source_pattern`, a regular expression, finds the same text in their names,
     if their dataset says so, if one is named as a copy of the other, or, `by_content`, if they look the same.
     """
-    pattern = compile_pattern(source_pattern)
     photos = [entry.path for entry in entries]
-    links = list(named_copies(photos))
+    links = [*named_copies(photos), *tiles_of_one_photo(entries, compile_pattern(source_pattern))]
     if by_content:
         links += near_duplicates(photos)
-    first_of: dict[str, int] = {}
-    for index, entry in enumerate(entries):
-        if source := source_name(entry.path, pattern) or entry.source:
-            links.append((first_of.setdefault(source, index), index))
     return sorted(linked_groups(len(entries), links))
 
 
@@ -48,11 +44,11 @@ def shared_photos(first: Dataset, second: Dataset, by_content: bool = True) -> l
     `by_content` also finds copies under other names, and reads every photo to do so.
     """
     entries, count = [*first.entries, *second.entries], len(first.entries)
-    # Two sets may each call a source `001`, so only names and content count between them.
-    unnamed = [Entry(entry.path, entry.width, entry.height) for entry in entries]
+    # Two sets may each call a source `001`, so that name counts only within one folder.
+    apart = [replace(e, source=e.source and f"{e.path.parent.resolve()}/{e.source}") for e in entries]
     return [
         (entries[group[0]].path, entries[index].path)
-        for group in source_groups(unnamed, by_content=by_content)
+        for group in source_groups(apart, by_content=by_content)
         for index in group
         if group[0] < count <= index
     ]
@@ -71,6 +67,16 @@ def source_name(photo: Path, pattern: re.Pattern[str] | None) -> str | None:
     """What `pattern` finds in the name of `photo`."""
     match = pattern.search(photo.stem) if pattern else None
     return match[0] if match else None
+
+
+def tiles_of_one_photo(
+    entries: Sequence[Entry], pattern: re.Pattern[str] | None
+) -> Iterator[tuple[int, int]]:
+    """Index pairs that link the entries whose source, by `pattern` or by their dataset, is the same."""
+    first_of: dict[str, int] = {}
+    for index, entry in enumerate(entries):
+        if source := source_name(entry.path, pattern) or entry.source:
+            yield first_of.setdefault(source, index), index
 
 
 def named_copies(photos: Sequence[Path]) -> Iterator[tuple[int, int]]:
@@ -101,4 +107,5 @@ def named_copies(photos: Sequence[Path]) -> Iterator[tuple[int, int]]:
 
 
 def _original_name(photo: Path) -> str:
-    return _COPY_PREFIX.sub("", _COPY_SUFFIX.sub("", photo.stem))
+    name = _COPY_PREFIX.sub("", _COPY_SUFFIX.sub("", photo.stem))
+    return name if name == photo.stem else name.rstrip(" _-")

@@ -25,8 +25,10 @@ def resample(photos: Sequence[PhotoCounts], sources: Sequence[Sequence[int]], se
     """The headline figures of RESAMPLES sets that are drawn from `photos` with replacement.
 
     `sources` has the indexes of the photos of each source. One `seed` makes the same draws for every
-    model, which pairs their samples.
+    model, which pairs their samples. One source says nothing of the spread, so its samples are all NaN.
     """
+    if len(sources) < 2:
+        return {key: np.array([np.nan]) for key in weighted_figures(photos, np.ones((1, len(photos))))}
     batches = [weighted_figures(photos, weights) for weights in _draws(len(photos), sources, seed)]
     return {key: np.concatenate([batch[key] for batch in batches]) for key in batches[0]}
 

@@ -45,8 +45,8 @@ def _read_mat(path: Path) -> NDArray[np.int32]:
         raise ValueError("needs SciPy to be read. Run `pip install scipy`.") from error
     try:
         variables = loadmat(path, simplify_cells=True)
-    except (MatReadError, NotImplementedError) as error:
-        raise ValueError(f"is not a MATLAB file of version 7 or older ({error}).") from error
+    except (MatReadError, NotImplementedError, IndexError) as error:  # the last is SciPy's for a cut header
+        raise ValueError("is not a MATLAB file of version 7 or older, or is damaged.") from error
     match variables.get("groundTruth"):
         case {"Segmentation": np.ndarray(ndim=2) as segments}:
             return np.where(segments == 1, 0, segments).astype(np.int32)  # MATLAB counts from 1

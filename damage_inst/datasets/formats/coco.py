@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -189,11 +190,28 @@ def read_sheets(path: Path, document: Any, context: Context) -> list[Sheet]:
     context.note(BOXES_LEFT_OUT, boxes)
     if ours:
         context.labelled.update(classes)
-    part = part_named(path.stem)
-    return [
-        Sheet(path, (str(e.path),), partial(_draw, e), (e.width, e.height), part=part, source_photo=e.source)
-        for e in entries
-    ]
+    return [_sheet(path, entry, part_named(path.stem)) for entry in entries]
+
+
+def dataset_sheets(dataset: Dataset, context: Context) -> list[Sheet]:
+    """The sheets of a dataset that is in memory already."""
+    for cls in dataset.classes:
+        context.declare(cls)
+        context.expect(cls.name)
+    renamed = {cls: context.resolve(cls.name) for cls in dataset.classes}
+    context.labelled.update(renamed.values())
+    sheets = []
+    for entry in dataset.entries:
+        annotations = [each._replace(cls=renamed[each.cls]) for each in entry.annotations]
+        sheets.append(_sheet(entry.path, replace(entry, path=entry.path.absolute(), annotations=annotations)))
+    return sheets
+
+
+def _sheet(source: Path, entry: Entry, part: str | None = None) -> Sheet:
+    size = entry.width, entry.height
+    return Sheet(
+        source, (str(entry.path),), partial(_draw, entry), size, part=part, source_photo=entry.source
+    )
 
 
 def _draw(entry: Entry, _: Canvas) -> list[Defect]:

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from damage_inst.core.defect import Defect, Mask, Points
 from damage_inst.datasets.folders import part_named
-from damage_inst.datasets.formats.fields import Fields, Point, Side, embedded_file
+from damage_inst.datasets.formats.fields import Fields, Point, Side, decoded, embedded
 from damage_inst.datasets.shapes import Shape, as_points, draw_shapes, ellipse, rectangle, turned
 from damage_inst.datasets.sheet import Canvas, Context, Sheet
 from damage_inst.io.photos import open_image
@@ -171,7 +171,7 @@ def _curve(start: _Vertex, end: _Vertex) -> Points:
 
 def _bitmask(address: str, canvas: Canvas) -> Mask:
     """A PNG of the photo's size, black on transparency."""
-    with open_image(embedded_file(address)) as image:
+    with embedded(decoded(address)) as file, open_image(file) as image:
         if image.size != (canvas.width, canvas.height) or not image.has_transparency_data:
             raise ValueError("a bitmask is not the size of its photo, or has no transparency.")
         alpha = np.asarray(image.convert("RGBA").getchannel("A"))

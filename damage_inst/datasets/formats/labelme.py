@@ -14,7 +14,7 @@ from PIL import Image
 from pydantic import AliasChoices, Field
 
 from damage_inst.core.defect import Box, Defect, as_bytes, paint
-from damage_inst.datasets.formats.fields import Fields, Point, embedded_file
+from damage_inst.datasets.formats.fields import Fields, Point, decoded, embedded
 from damage_inst.datasets.shapes import Shape, as_points, draw_shapes, ellipse, rasterise, rectangle
 from damage_inst.datasets.sheet import Canvas, Context, Sheet, own_names
 from damage_inst.io.files import read_json, relative_name, write_text
@@ -50,7 +50,12 @@ def read_sheets(path: Path, document: Any, context: Context) -> list[Sheet]:
 
 def _embedded_photo(path: Path) -> Pixels | None:
     data = _Document.model_validate(read_json(path)).data  # read again, so that no set's photos fill memory
-    return read_photo(embedded_file(data)) if data else None
+    return _pixels(data) if data else None
+
+
+def _pixels(data: str) -> Pixels:
+    with embedded(decoded(data)) as file:
+        return read_photo(file)
 
 
 def _draw(shapes: Sequence[_Shape], context: Context, canvas: Canvas) -> list[Defect]:
@@ -73,7 +78,7 @@ def _shapes(fields: _Shape) -> list[Shape]:
         case "point" | "points":
             return [shape("stroke", point[None]) for point in points]
         case "mask" if fields.mask:
-            return [shape("mask", points[:1], read_photo(embedded_file(fields.mask)).any(axis=2))]
+            return [shape("mask", points[:1], _pixels(fields.mask).any(axis=2))]
         case other:
             raise ValueError(f"has a shape of type {other!r} that is unknown or not whole.")
 

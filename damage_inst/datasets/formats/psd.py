@@ -2,6 +2,7 @@
 
 import logging
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -20,6 +21,7 @@ from damage_inst.datasets.specks import attach_specks
 from damage_inst.io.photos import Pixels, check_size, to_rgb
 
 logging.getLogger("psd_tools").setLevel(logging.ERROR)  # it warns of every Photoshop feature that it skips
+warnings.filterwarnings("error", ".*channel replaced with black")  # which would lose a layer's paint
 
 _COPY_NOISE = 3  # grey levels between two decodings of one photo
 
@@ -64,7 +66,11 @@ def _photo_layer(document: Any, context: Context) -> Any:
 def _render(layer: Any, document: Any) -> Image.Image:
     """The layer alone on the canvas, as RGBA."""
     canvas = Image.new("RGBA", document.size)
-    if (image := layer.topil(apply_icc=False)) is not None:
+    try:
+        image = layer.topil(apply_icc=False)
+    except Warning as error:
+        raise ValueError(f"layer {layer.name!r} is damaged. Save the file again.") from error
+    if image is not None:
         canvas.paste(image.convert("RGBA"), layer.offset)
     elif layer.kind == "solidcolorfill":  # Photoshop stores no pixels for these, only a mask
         canvas = layer.composite(document.viewbox, apply_icc=False).convert("RGBA")

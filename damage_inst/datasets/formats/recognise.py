@@ -7,6 +7,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from damage_inst.core.errors import InputError, reading
+from damage_inst.datasets.dataset import Dataset
 from damage_inst.datasets.formats import (
     berkeley,
     coco,
@@ -60,8 +61,12 @@ class Labels(NamedTuple):
         return self.format in {"LabelMe", "CVAT", "VIA", "VIA CSV", "Label Studio"}
 
 
-def find_labels(source: Path | None, images: Photos | None, context: Context) -> Labels:
+def find_labels(source: Path | Dataset | None, images: Photos | None, context: Context) -> Labels:
     """Read a label file, a folder of them, a set's root or its YAML file. No `source` means no damage."""
+    if isinstance(source, Dataset):
+        return Labels(
+            "loaded", coco.dataset_sheets(source, context), [entry.path for entry in source.entries]
+        )
     legend = source if source and source.suffix.lower() in YAML_SUFFIXES and not source.is_dir() else None
     source = _root_described_by(legend) if legend else source
     beside = source and (source if source.is_dir() else source.parent)
@@ -71,7 +76,8 @@ def find_labels(source: Path | None, images: Photos | None, context: Context) ->
         photo_root, photos = beside or Path(), list(where)
     if source is None or beside is None:
         return Labels("damage-free", [blank_sheet(photo) for photo in photos], photos, None, photo_root)
-    found = _read_labels(source, photos, photo_root, Legends(beside, legend), context)
+    legends = Legends(beside, legend, must_agree=not (context.classes or context.numbered))
+    found = _read_labels(source, photos, photo_root, legends, context)
     if images is None:  # follow the labels' own paths, which may lead out of their folder
         named = (sheet.source.parent / name for sheet in found.sheets for name in sheet.photo_names)
         known = {path.resolve() for path in (*photos, *{sheet.source for sheet in found.sheets})}

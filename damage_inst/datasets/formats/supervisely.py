@@ -1,6 +1,5 @@
 """Supervisely's JSON, one file a photo, as Dataset Ninja publishes its sets too."""
 
-import io
 import zlib
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from damage_inst.core.defect import Defect, Mask
-from damage_inst.datasets.formats.fields import Fields, Point, Side, embedded_file
+from damage_inst.datasets.formats.fields import Fields, Point, Side, decoded, embedded
 from damage_inst.datasets.shapes import Shape, as_points, draw_shapes, rectangle
 from damage_inst.datasets.sheet import Canvas, Context, Sheet
 from damage_inst.io.photos import MAX_PIXELS, open_image
@@ -77,10 +76,10 @@ def _draw(document: _Document, context: Context, canvas: Canvas) -> list[Defect]
 
 
 def _mask(data: str) -> Mask:
-    png = embedded_file(data).getvalue()
+    png = decoded(data)
     if not png.startswith(b"\x89PNG"):
         png = zlib.decompressobj().decompress(png, MAX_PIXELS)
-    with open_image(io.BytesIO(png)) as image:
+    with embedded(png) as file, open_image(file) as image:
         plane = image.convert("RGBA").getchannel("A") if image.has_transparency_data else image.convert("L")
         values = np.asarray(plane)
     return values > values.max() // 2
