@@ -71,7 +71,7 @@ def load_labels(
     """Pair labels with their photos, and draw them. If any label file is damaged, the error names each.
 
     Args:
-        labels: A label file, a folder of them, a set's root, or a dataset. None makes every photo damage-free.
+        labels: A label file, a folder of them, a set's root, or a dataset. None means no damage.
         images: The photos, or their folder. By default they are looked for with the labels.
         palette: The name or file of the palette for painted masks.
         classes: Names for a mask's values or YOLO's ids, in order or as `N=name`.

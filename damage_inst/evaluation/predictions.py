@@ -175,4 +175,4 @@ def _read_map(file: Path, entry: Entry) -> NDArray[np.float32]:
     if values.shape[:2] != (entry.height, entry.width):
         raise InputError(f"{file}: is not the size of its photo, {entry.width}×{entry.height}.")
     white = 1 if values.dtype.kind == "f" else 255 if values.dtype == np.uint8 else 2**16 - 1
-    return (values[..., 0] if values.ndim == 3 else values).astype(np.float32) / white
+    return (values[..., 0] if values.ndim == 3 else values).astype(np.float32) / np.float32(white)

@@ -38,9 +38,7 @@ class Table:
 
     def csv(self) -> str:
         text = io.StringIO()
-        rows = (
-            [inert(cell) if cell != UNDEFINED else "" for cell in row] for row in (self.header, *self.rows)
-        )
+        rows = (map(_csv_cell, row) for row in (self.header, *self.rows))
         csv.writer(text, lineterminator="\n").writerows(rows)
         return text.getvalue()
 
@@ -63,6 +61,13 @@ class Table:
     def save(self, folder: Path, name: str) -> None:
         for suffix, text in ((".md", self.markdown()), (".csv", self.csv()), (".tex", self.latex())):
             write_text(folder / f"{name}{suffix}", text)
+
+
+def _csv_cell(cell: str) -> object:
+    """A negative number stays a number, and other text that starts like a formula stays text."""
+    if cell == UNDEFINED:
+        return ""
+    return cell if re.fullmatch(r"-\d+\.\d+", cell) else inert(cell)
 
 
 def fraction(value: float | None, digits: int = 4) -> str:

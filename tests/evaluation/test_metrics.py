@@ -132,7 +132,7 @@ def test_ap_is_pycocotools_and_unlabelled_classes_are_not_scored(tmp_path):
 
 
 def test_names_stay_text_in_tables():
-    table = Table("T", ["Photo", "x"], [["=a|<b>_\\input", "1"]])
+    table = Table("T", ["Photo", "x"], [["=a|<b>_\\input", "-1.5"]])
     assert r"=a\|\<b\>_\\input" in table.markdown()
-    assert "'=a" in table.csv()
+    assert "'=a" in table.csv() and ",-1.5" in table.csv()
     assert r"\_\textbackslash{}input" in table.latex()
