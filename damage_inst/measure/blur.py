@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from damage_inst.measure.stations import Flags, Values
+from damage_inst.measure.stations import Flags, Values, median
 from damage_inst.measure.valleys import Valleys, blurred_slots
 
 _LEAST_WIDTH = 2.65  # pixels; anything narrower is only bounded
@@ -36,7 +36,7 @@ def sharpened(valleys: Valleys, found: Flags, steady: Values) -> Sharpened:
     added = steady - sharp
 
     contrasts = valleys.depths / np.maximum(valleys.surfaces, 1)
-    contrast, usual = np.median(contrasts[found]), np.median(steady[found])
+    contrast, usual = median(contrasts[found]), median(steady[found])
     # Were all of the softness blur, the crack could be this much finer, though never darker than black.
     finer = np.minimum(2 * (sharp - _without(blur, steady)), steady * max(1 - contrast, 0))
     sloping = max(blur - _USUAL_BLUR, 0)
@@ -57,8 +57,8 @@ def _without(sigma: float, widths: Values) -> Values:
 
 def _blur(widths: Values, walls: Values) -> float:
     """The sigma of the blur that would make the valley's walls as soft as they are where it is widest."""
-    slots, is_wide = blurred_slots(), widths >= np.median(widths)
-    width, wall = float(np.median(widths[is_wide])), float(np.median(walls[is_wide]))
+    slots, is_wide = blurred_slots(), widths >= median(widths)
+    width, wall = median(widths[is_wide]), median(walls[is_wide])
     softness = slots.walls / slots.widths
     measured = wall / max(width, 1e-6) - _GRAIN_SOFTNESS
     if measured < softness[-1]:  # the walls are far apart, so each is a plain blurred edge

@@ -40,7 +40,8 @@ def smoothed(points: Points, sigma: float) -> Points:
 
 def resampled(points: Points, spacing: float) -> Points:
     along = np.concatenate([[0], step_lengths(points).cumsum()])
-    stations = np.linspace(0, along[-1], max(round(along[-1] / spacing), 1) + 1)
+    count = max(round(along[-1] / spacing), 1)
+    stations = np.arange(count + 1) * (along[-1] / count)
     return np.column_stack([np.interp(stations, along, axis) for axis in points.T])
 
 

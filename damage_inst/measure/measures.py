@@ -73,7 +73,7 @@ def measure_defect(defect: Defect, pixels: Pixels, scale: Scale | float | None =
     branches, mask_width = trace(defect)
     if defect.cls == REBAR:
         return _with_widths(measures, outline_widths(defect, branches, mask_width), scale)
-    measures = _with_widths(measures, crack_widths(pixels, branches, mask_width / 2 + 1), scale)
+    measures = _with_widths(measures, crack_widths(pixels, branches, mask_width / 2 + 1, defect), scale)
     if not (cells := pattern.cells(rings, signed_areas, mask_width)):
         return measures
     px, mm = replace(measures.px, spacing=pattern.spacing(cells, mask_width)), measures.mm

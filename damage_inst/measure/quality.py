@@ -9,21 +9,21 @@ from pydantic import BaseModel, ConfigDict
 
 from damage_inst.io.photos import Pixels
 
-_TILE, _MOST_TILES_A_SIDE = 128, 6  # a large photo is judged by a grid of samples
-_PROBES = (1.0, 2.0)  # sigmas of the two blurs that an edge's slope is compared under
-_LEAST_EDGE = 1.0  # grey levels a pixel, under the softer probe
-_MOST_BLUR = 8.0
-_BLURRED = 1.4  # pixels
+_TILE, _MOST_TILES_A_SIDE = 96, 6  # a large photo is judged by a grid of samples
+_PROBES = (1.0, 2.0)  # sigmas of the two blurs that a slope is compared under
+_SLOPE_FALL = 1.4  # blur flattens an edge by its first power, a line by its second; concrete lies between
+_LEAST_SLOPE = 0.5  # grey levels a pixel, under the softer probe
+_LEAST_BLUR, _BLURRED, _MOST_BLUR = 0.5, 1.3, 8.0  # sigmas in pixels
 _DARK, _WHITE = 40, 250  # grey levels
 _CRACK_DARKNESS = 0.5  # the share of light that an open crack takes
-_LEAST_CONTRAST = 8  # grey levels that a line needs on a smooth surface
-_GRAINS = 3  # and how many times the spread of the surface's grain
+# What a line needs to be seen: so many grey levels, a share of the light, and times the surface's grain.
+_LEAST_LEVELS, _LEAST_SHARE, _LEAST_GRAINS = 12, 0.2, 2
 
 
 class PhotoQuality(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    blur_px: float | None  # the sigma of its sharpest edges; None if it has no edges
+    blur_px: float | None  # a sigma, in its softest direction; None if it shows no detail
     finest_crack_px: float | None  # None if it could show no crack at all
     faults: tuple[str, ...] = ()  # any of these is a reason to take it again
 
@@ -33,7 +33,7 @@ def judge_photo(pixels: Pixels) -> PhotoQuality:
     tiles = _tiles(pixels)
     blur = _blur(tiles)
     faults = []
-    if np.quantile(tiles, 0.9) < _DARK:
+    if np.quantile(tiles[:, ::4, ::4], 0.9) < _DARK:
         faults.append("too dark")
     elif (tiles >= _WHITE).mean() > 1 / 3:
         faults.append("overexposed")
@@ -57,27 +57,36 @@ def _tiles(pixels: Pixels) -> NDArray[np.float32]:
     return np.array([cv2.cvtColor(part, cv2.COLOR_RGB2GRAY) for part in parts], np.float32)
 
 
-def _slopes(tile: NDArray[np.float32], sigma: float) -> NDArray[np.float32]:
-    soft = cv2.GaussianBlur(tile, (0, 0), sigma)
-    return cv2.magnitude(cv2.Sobel(soft, -1, 1, 0, scale=1 / 8), cv2.Sobel(soft, -1, 0, 1, scale=1 / 8))
+def _steepest(tiles: NDArray[np.float32], sigma: float) -> NDArray[np.float32]:
+    """Each tile's steepest slope under a blur of `sigma`, in four directions, as (directions, tiles)."""
+    steepest = []
+    for tile in tiles:
+        soft = cv2.GaussianBlur(tile, (0, 0), sigma)
+        x, y = cv2.Sobel(soft, -1, 1, 0, scale=1 / 8), cv2.Sobel(soft, -1, 0, 1, scale=1 / 8)
+        steepest.append([cv2.norm(slopes, cv2.NORM_INF) for slopes in (x, y, x + y, x - y)])
+    return np.array(steepest).T / np.sqrt([[1], [1], [2], [2]])
 
 
 def _blur(tiles: NDArray[np.float32]) -> float | None:
-    """More blur flattens a sharp edge much, and a soft one little."""
-    ratios = []
-    for tile in tiles:
-        sharper, softer = (_slopes(tile, sigma) for sigma in _PROBES)
-        if softer.max() > _LEAST_EDGE:
-            ratios.append(sharper.max() / softer.max())
-    if not ratios:
+    """More blur flattens a sharp slope much, and a soft one little. A shaken photo is soft one way."""
+    sharper, softer = (_steepest(tiles, sigma) for sigma in _PROBES)
+    has_detail = softer.max(axis=0) > _LEAST_SLOPE
+    if not has_detail.any():
         return None
-    square = max(float(np.median(ratios)) ** 2, 1.001)
+    ratios = sharper[:, has_detail] / np.maximum(softer[:, has_detail], 1e-3)
+    square = max(float(np.median(ratios, axis=1).min()) ** (2 / _SLOPE_FALL), 1.001)
     variance = (_PROBES[1] ** 2 - square * _PROBES[0] ** 2) / (square - 1)
-    return min(math.sqrt(max(variance, 0.25)), _MOST_BLUR)
+    return min(math.sqrt(max(variance, _LEAST_BLUR**2)), _MOST_BLUR)
 
 
 def _finest_crack(tiles: NDArray[np.float32], blur: float) -> float | None:
-    """The width at which a crack, spread by `blur`, stands out from the grain of the surface."""
-    grain = np.median([(tile - cv2.GaussianBlur(tile, (0, 0), 3)).std() for tile in tiles])
-    share = max(_LEAST_CONTRAST, _GRAINS * grain) / max(_CRACK_DARKNESS * float(np.median(tiles)), 1)
-    return float(share * blur * math.sqrt(2 * math.pi)) if share < 1 else None
+    """The width at which a crack, spread by `blur`, still stands out from the surface."""
+    surface, grain = (
+        float(np.median(tiles[:, ::4, ::4])),
+        float(np.median(tiles[:, ::4, ::4].std(axis=(1, 2)))),
+    )
+    depth = _CRACK_DARKNESS * surface
+    if depth < _LEAST_LEVELS:
+        return None
+    needed = max(_LEAST_LEVELS, _LEAST_SHARE * surface, min(_LEAST_GRAINS * grain, depth))
+    return needed / depth * blur * math.sqrt(2 * math.pi)

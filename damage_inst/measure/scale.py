@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,8 @@ class Scale:
 
     def to_mm(self, points: Points) -> Points:
         """`points`, counted in pixels from the photo's top left corner, on the surface."""
+        if self._is_uniform:
+            return points * self.mm_per_px
         mapped = self.lens.straightened(points) @ self.homography[:, :2].T + self.homography[:, 2]
         return mapped[:, :2] / mapped[:, 2:]
 
@@ -89,14 +92,15 @@ class Scale:
 
     def uncertainties(self, points: Points) -> NDArray[np.float64]:
         """What a length at each point may be off by, as a share, in its worse direction."""
-        squares = np.full((2, len(points)), self.uncertainty**2, float)
-        for square, direction in zip(squares, np.eye(2), strict=True) if self.variants else ():
-            own = np.hypot(*self._step(points, direction).T)
-            for variant in self.variants:
-                square += (np.hypot(*variant._step(points, direction).T) / own - 1) ** 2
-        return np.sqrt(squares.max(axis=0))
+        if not self.variants:
+            return np.full(len(points), self.uncertainty, float)
+        squares = []
+        for direction in np.eye(2):
+            own, *others = (np.hypot(*each._step(points, direction).T) for each in (self, *self.variants))
+            squares.append(((np.array(others) / own - 1) ** 2).sum(axis=0))
+        return np.sqrt(np.maximum(*squares) + self.uncertainty**2)
 
-    @property
+    @cached_property
     def _is_uniform(self) -> bool:
         return not self.lens.k and np.array_equal(
             self.homography, np.diag([self.mm_per_px, self.mm_per_px, 1])

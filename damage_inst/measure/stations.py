@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -31,7 +32,7 @@ class Stations:
         ends = np.cumsum(counts)
         return Stations(np.repeat(ends - counts, counts), np.repeat(ends - 1, counts), spacing)
 
-    @property
+    @cached_property
     def index(self) -> Indices:
         return np.arange(len(self.first))
 
@@ -47,13 +48,16 @@ class Stations:
         self, values: Values, reach: Values | float, counted: Flags, otherwise: Values | float
     ) -> Values:
         """The running mean over the `counted` stations, or `otherwise` where there are none."""
-        sums, counts = self.total(np.column_stack([np.where(counted, values, 0), counted]), reach).T
+        span = self.span(reach)
+        sums, counts = _sums(np.where(counted, values, 0), *span), _sums(counted, *span)
         return np.where(counts > 0.5, sums / np.maximum(counts, 1), otherwise)
 
     def around(self, reach: Values | float, count: int) -> Indices:
         """For each station, `count` stations spread over its reach, as (stations, count)."""
         before, after = self.span(reach)
-        return np.rint(before[:, None] + (after - before)[:, None] * np.linspace(0, 1, count)).astype(np.intp)
+        return np.rint(before[:, None] + (after - before)[:, None] * (np.arange(count) / (count - 1))).astype(
+            np.intp
+        )
 
     def median(self, values: Values, reach: Values | float, count: int = 5) -> Values:
         """The running median of `count` values spread over the reach. NaN is left out."""
@@ -74,10 +78,16 @@ class Stations:
         return np.column_stack([-y, x]) / np.maximum(np.hypot(x, y), 1e-9)[:, None]
 
 
+def median(values: NDArray) -> float:
+    """NumPy's own takes five times as long on a short array, and a crack needs a dozen."""
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+
+
 def _sums(values: NDArray, first: Indices, last: Indices) -> NDArray[np.float64]:
     running = np.zeros((len(values) + 1, *values.shape[1:]))
-    np.cumsum(values, axis=0, out=running[1:])
-    return running[last + 1] - running[first]
+    values.cumsum(axis=0, out=running[1:])
+    return running.take(last + 1, axis=0) - running.take(first, axis=0)
 
 
 def sample_across(

@@ -8,8 +8,6 @@ import numpy as np
 from damage_inst.measure.stations import Flags, Values
 from damage_inst.measure.width import Widths
 
-_LEAST_REACH = 15  # pixels to either side over which a width is steadied, or else its own size
-_LEAST_SUPPORT = 0.8  # the share of that stretch that must be measured for it to stand alone
 _MOST_IN_STEADY = 1.5  # what one station may add to the mean, in steadied widths
 _SPREAD_IN_MEAN = 0.05  # the ends and junctions that are left out may differ from the rest
 _MOSTLY = 0.75  # a width is exact when this share of its stations is
@@ -31,7 +29,7 @@ class Summary:
 
 
 def summarise(widths: Widths, units: Values, scale_uncertainties: Values) -> Summary | None:
-    """None if no width was measured.
+    """The mean and the maximum, or None if no width was measured.
 
     Args:
         widths: In pixels.
@@ -41,9 +39,8 @@ def summarise(widths: Widths, units: Values, scale_uncertainties: Values) -> Sum
     stations, measured = widths.stations, np.isfinite(widths.values)
     if not measured.any():
         return None
-    steady, reach = _steadied(widths)
-    values = widths.values * units
-    steady *= units
+    in_pixels, reach = widths.steadied
+    values, steady = widths.values * units, in_pixels * units
 
     def width(value: float, at: Flags, spread: float) -> Width:
         """`value`, which comes from the stations `at`. `spread` is the doubt that their differences leave."""
@@ -63,17 +60,3 @@ def summarise(widths: Widths, units: Values, scale_uncertainties: Values) -> Sum
     near = np.sort(values[is_near])
     top = width(float(steady[widest]), is_near, float(near[3 * len(near) // 4] - near[len(near) // 4]))
     return Summary(mean, top if top.value >= mean.value else mean, widest, steady)
-
-
-def _steadied(widths: Widths) -> tuple[Values, Values]:
-    """Each station's width, averaged with those near it; and how many pixels to either side those lie."""
-    stations, measured = widths.stations, np.isfinite(widths.values)
-    usual = float(np.median(widths.values[measured]))
-    reach = np.maximum(stations.mean(widths.values, _LEAST_REACH, measured, usual), _LEAST_REACH)
-    # The median drops a pore or a chip, and the mean then drops the median's jumps.
-    plain = stations.median(widths.values, reach, count=15)
-    plain = np.where(measured, np.where(np.isnan(plain), widths.values, plain), 0)
-    sums, counts = stations.total(np.column_stack([plain, measured]), reach).T
-    # A few stations alone, on a spur or at the photo's edge, are drawn towards the usual width.
-    lacking = np.maximum(_LEAST_SUPPORT * 2 * reach / stations.spacing - counts, 1e-9)
-    return np.where(measured, (sums + lacking * usual) / (counts + lacking), np.nan), reach

@@ -21,12 +21,12 @@ Profiles = NDArray[np.float32]  # (stations, samples)
 _SIDE = 18  # samples to either side of the middle
 _GRID = np.linspace(-1, 1, 2 * _SIDE + 1, dtype=np.float32)  # in reaches
 _SHOULDER = 6  # the outermost samples, which show the surface
+_SHOULDERS = np.zeros((len(_GRID), 2), np.float32)  # takes a profile to the means of its two shoulders
+_SHOULDERS[:_SHOULDER, 0] = _SHOULDERS[-_SHOULDER:, 1] = 1 / _SHOULDER
 _MARGIN = 5.5  # pixels that a profile reaches beyond the crack's expected width, from its middle
 _FLOOR = 0.25  # how far from the middle the floor is averaged, in widths
 # Each of the valley's three widths is averaged over a range of its depth.
 _RIM, _MIDDLE, _BOTTOM = (0.05, 0.45), (0.15, 0.85), (0.55, 0.95)
-_FLANK, _BEYOND = np.linspace(1, 2, 3), np.linspace(3.5, 6, 4)  # from the middle, in widths
-_FLANK_REACH = 40  # pixels along the crack
 _LEAST_DEPTH = 6  # grey levels
 _LEAST_GRAINS = 1.5  # and how many times the grain of the surface
 
@@ -54,9 +54,8 @@ def read_valleys(
     grey = (single[before] + single + single[after]) / 3
 
     # The surface is a straight line through the two shoulders, so a gradient of light does no harm.
-    shoulders = single[:, :_SHOULDER], single[:, -_SHOULDER:]
-    moments = [part.mean(axis=1) for part in (*shoulders, *(shoulder**2 for shoulder in shoulders))]
-    sums = stations.total(np.column_stack([*moments, np.ones(len(grey))]), 4 + expected / 2)
+    moments = np.hstack([single @ _SHOULDERS, single**2 @ _SHOULDERS, np.ones_like(reach)])
+    sums = stations.total(moments, 4 + expected / 2)
     left, right, left_square, right_square = (sums[:, :4] / sums[:, 4:]).T
     grains = np.sqrt(np.maximum(np.minimum(left_square - left**2, right_square - right**2), 0))
     surfaces, slopes = (left + right) / 2, (right - left) / (2 * _GRID[-_SHOULDER:].mean())
@@ -68,26 +67,10 @@ def read_valleys(
     is_deep = depths > np.maximum(_LEAST_DEPTH, _LEAST_GRAINS * grains)
     floors = stations.mean(depths, 2 + expected / 2, is_deep, _LEAST_DEPTH)
     widths, walls, offsets = _shape(darkness, reach, expected, floors)
-    ends = points[:, None] + normals[:, None] * (expected[:, None] / 2 + 2)[..., None] * [[-1], [1]]
-    is_in_view = ((ends > -0.5) & (ends < np.array(pixels.shape[1::-1]) - 0.5)).all(axis=(1, 2))
+    room = np.minimum(points + 0.5, np.array(pixels.shape[1::-1]) - 0.5 - points)  # to the photo's edges
+    is_in_view = (room > np.abs(normals) * (expected[:, None] / 2 + 2)).all(axis=1)
     found = is_deep & is_in_view & (depths > floors / 2)
     return Valleys(widths, walls, offsets, depths, surfaces, grains, found)
-
-
-def flank_darkness(
-    pixels: Pixels, stations: Stations, points: Points, normals: Points, valleys: Valleys
-) -> float:
-    """How much darker than the surface the ground beside the valley is, as a share of the valley's depth.
-
-    It is near zero for an open crack. In one that dirt has filled, the valley is only the shadow of one wall.
-    """
-    widths = stations.mean(valleys.widths, _FLANK_REACH, valleys.found, 2)
-    sides = np.concatenate([_FLANK, _BEYOND])
-    offsets = (np.concatenate([-sides, sides]) * (widths[:, None] + 1)).astype(np.float32)
-    grey = sample_across(pixels, points, normals, offsets, cv2.INTER_NEAREST).reshape(len(points), 2, -1)
-    darkness = grey[..., len(_FLANK) :].mean(axis=2) - grey[..., : len(_FLANK)].mean(axis=2)
-    sums = stations.total(np.column_stack([darkness, np.abs(valleys.depths) + 1]), _FLANK_REACH + 2 * widths)
-    return float(np.median((sums[:, :2].max(axis=1) / sums[:, 2])[valleys.found]))
 
 
 def _depths(darkness: Profiles, reach: Profiles, expected: Values) -> Values:

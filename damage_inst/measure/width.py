@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from damage_inst.core.defect import Points
+from damage_inst.core.defect import Defect, Points
 from damage_inst.io.photos import Pixels
 from damage_inst.measure.bands import find_band
 from damage_inst.measure.blur import sharpened
 from damage_inst.measure.centreline import SPACING, Branch, resampled, step_lengths
 from damage_inst.measure.ends import near_junctions, near_tips, trimmed
-from damage_inst.measure.stations import Flags, Stations, Values
-from damage_inst.measure.valleys import flank_darkness, read_valleys
+from damage_inst.measure.filling import is_filled
+from damage_inst.measure.stations import Flags, Stations, Values, median
+from damage_inst.measure.valleys import read_valleys
 
 NO_LINE = "no line stands out in the photo"
 FILLED = "a dark line runs inside a wider band: the crack is filled, chipped or stained"
@@ -22,8 +24,9 @@ TOO_FINE = "too fine for the photo to resolve, in whole or in part"
 
 _LOOKS = 3  # each starts from the middles and widths that the one before found
 _LEAST_FOUND = 0.3  # the share of stations that must show a valley
-_MOST_FLANKS = 0.17  # of the valley's depth; one labelled crack in a hundred has darker ones
 _WIDEST = 400  # pixels
+_LEAST_REACH = 15  # pixels to either side over which a width is steadied, or else its own size
+_LEAST_SUPPORT = 0.8  # the share of that stretch that must be measured for it to stand alone
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,20 @@ class Widths:
     noise: Values  # what one station's value may be off by, beyond that
     is_bound: Flags  # where the width is at most its value plus its uncertainty, and may be far less
     note: str | None = None  # why the widths are unknown, or bounds
+
+    @cached_property
+    def steadied(self) -> tuple[Values, Values]:
+        """Each station's width, averaged with those near it; and how many pixels to either side those lie."""
+        stations, measured = self.stations, np.isfinite(self.values)
+        usual = median(self.values[measured])
+        reach = np.maximum(stations.mean(self.values, _LEAST_REACH, measured, usual), _LEAST_REACH)
+        # The median drops a pore or a chip, and the mean then drops the median's jumps.
+        plain = stations.median(self.values, reach, count=15)
+        plain = np.where(measured, np.where(np.isnan(plain), self.values, plain), 0)
+        sums, counts = stations.total(np.column_stack([plain, measured]), reach).T
+        # A few stations alone, on a spur or at the photo's edge, are drawn towards the usual width.
+        lacking = np.maximum(_LEAST_SUPPORT * 2 * reach / stations.spacing - counts, 1e-9)
+        return np.where(measured, (sums + lacking * usual) / (counts + lacking), np.nan), reach
 
 
 def widths_along(pixels: Pixels, line: ArrayLike, slack: float = 2) -> Widths:
@@ -54,8 +71,13 @@ def widths_along(pixels: Pixels, line: ArrayLike, slack: float = 2) -> Widths:
     return crack_widths(pixels, [branch], slack)
 
 
-def crack_widths(pixels: Pixels, branches: Sequence[Branch], slack: float) -> Widths:
-    """The widths of the dark or light line that lies on `branches`, or up to `slack` pixels from them."""
+def crack_widths(
+    pixels: Pixels, branches: Sequence[Branch], slack: float, outline: Defect | None = None
+) -> Widths:
+    """The widths of the dark or light line that lies on `branches`, or up to `slack` pixels from them.
+
+    The `outline` that they were traced from, if any, helps to tell a filled crack.
+    """
     points = np.concatenate([branch.points for branch in branches])
     spacing = sum(step_lengths(branch.points).sum() for branch in branches) / (len(points) - len(branches))
     stations = Stations.of([len(branch.points) for branch in branches], max(spacing, 0.5))
@@ -74,9 +96,9 @@ def crack_widths(pixels: Pixels, branches: Sequence[Branch], slack: float) -> Wi
 
     if found.sum() < max(_LEAST_FOUND * is_clear.sum(), 1):
         return _unknown(stations, points, normals, NO_LINE)
-    if np.median(expected[found]) > spacing * len(points) + 2 * slack:
+    if median(expected[found]) > spacing * len(points) + 2 * slack:
         return _unknown(stations, points, normals, NO_LINE)  # a band that is wider than long
-    if not band.is_light and flank_darkness(pixels, stations, centred, normals, valleys) > _MOST_FLANKS:
+    if not band.is_light and is_filled(pixels, stations, centred, normals, valleys, outline):
         return _unknown(stations, points, normals, FILLED)
     centred = trimmed(branches, centred, valleys.depths, int(2 * slack / stations.spacing) + 1)
     if (away_from_tips := found & ~near_tips(branches, centred, expected)).any():
