@@ -24,7 +24,7 @@ _SIZE_HANDICAP = (_SIZES / _SIZES[0]) ** -0.1  # stains and shadows are wide, so
 _BRANCH_SAY = 0.5  # the weight of the whole branch in each station's choice of size
 _LIGHT_HANDICAP = 2  # a dark line inside a white deposit is the crack
 _PLAIN = 0.15  # a contrast, as the logarithm of a ratio, that the floor of a wide crack does not have
-_MEMBER_IN_LINES, _MEMBER_IN_SLACKS = 12, 8
+_MEMBER_IN_LINES, _MEMBER_IN_SLACKS = 14, 8  # such a band is wider than both the line and its outline
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ def _handicaps(contrasts: Values, slack: float) -> Values:
 
     A far wider band around a plain line is the column or the beam that the crack is in.
     """
-    plain = _SIZES[contrasts > _PLAIN]
+    is_peak = contrasts > np.append(contrasts[1:], 0)  # a line of that size, and not part of a wider one
+    plain = _SIZES[is_peak & (contrasts > _PLAIN)]
     is_member = max(_MEMBER_IN_LINES * plain.min(initial=np.inf), _MEMBER_IN_SLACKS * slack) < _SIZES
     return np.where(is_member, 0, _SIZE_HANDICAP)
 

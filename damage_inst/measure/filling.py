@@ -39,7 +39,9 @@ def is_filled(
 
     sides = grey.reshape(len(points), 2, -1)
     darkness = sides[..., _BEYOND].mean(axis=2) - sides[..., _FLANK].mean(axis=2)
-    moments = np.column_stack([darkness, darkness**2, np.maximum(valleys.depths, _FAINT), np.ones(len(points))])
+    moments = np.column_stack(
+        [darkness, darkness**2, np.maximum(valleys.depths, _FAINT), np.ones(len(points))]
+    )
     sums = stations.total(moments, reach)
     counts, means = sums[:, 5], sums / sums[:, 5:]
     flanks, squares, depths = means[:, :2], means[:, 2:4], means[:, 4]

@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 
 from damage_inst.core.defect import Defect, Points
 from damage_inst.io.photos import Pixels
-from damage_inst.measure.bands import find_band
+from damage_inst.measure.bands import Band, find_band
 from damage_inst.measure.blur import sharpened
 from damage_inst.measure.centreline import SPACING, Branch, resampled, step_lengths
-from damage_inst.measure.ends import near_junctions, near_tips, trimmed
+from damage_inst.measure.ends import near_junctions, near_tips, trimmed, without_twigs
 from damage_inst.measure.filling import is_filled
 from damage_inst.measure.stations import Flags, Stations, Values, median
-from damage_inst.measure.valleys import read_valleys
+from damage_inst.measure.valleys import Valleys, read_valleys
 
 NO_LINE = "no line stands out in the photo"
 FILLED = "a dark line runs inside a wider band: the crack is filled, chipped or stained"
@@ -23,6 +23,7 @@ LIGHT = "a light line: the crack is at most as wide as its filling"
 TOO_FINE = "too fine for the photo to resolve, in whole or in part"
 
 _LOOKS = 3  # each starts from the middles and widths that the one before found
+_SETTLED = 0.15  # no third look is needed where the second changed every width by less than this share
 _LEAST_FOUND = 0.3  # the share of stations that must show a valley
 _WIDEST = 400  # pixels
 _LEAST_REACH = 15  # pixels to either side over which a width is steadied, or else its own size
@@ -83,17 +84,12 @@ def crack_widths(
     stations = Stations.of([len(branch.points) for branch in branches], max(spacing, 0.5))
     normals = stations.normals(points, 6 + slack)
     band = find_band(pixels, stations, points, normals, slack)
+    if (pruned := without_twigs(branches, band.widths)) is not branches:
+        return crack_widths(pixels, pruned, slack, outline)
     is_clear = ~near_junctions(branches, stations, band.widths)
 
-    centred, expected, shifts, found = points, band.widths, band.offsets, is_clear
-    for _ in range(_LOOKS):
-        shifts = stations.mean(shifts, expected / 3, found, 0)
-        centred = stations.smoothed(centred + shifts[:, None] * normals, expected / 3)
-        across = stations.normals(centred, 3 + expected / 2)
-        valleys = read_valleys(pixels, stations, centred, across, expected, band.is_light)
-        found, shifts, normals = valleys.found & is_clear, valleys.offsets, across
-        expected = np.clip(stations.mean(valleys.widths, 3 + expected / 2, found, expected), 2, _WIDEST)
-
+    centred, normals, valleys, expected = _followed(pixels, stations, points, normals, band, is_clear)
+    found = valleys.found & is_clear
     if found.sum() < max(_LEAST_FOUND * is_clear.sum(), 1):
         return _unknown(stations, points, normals, NO_LINE)
     if median(expected[found]) > spacing * len(points) + 2 * slack:
@@ -108,6 +104,23 @@ def crack_widths(
     if band.is_light:
         return Widths(stations, centred, normals, values, uncertainties, noise, found, LIGHT)
     return Widths(stations, centred, normals, values, uncertainties, noise, is_bound)
+
+
+def _followed(
+    pixels: Pixels, stations: Stations, points: Points, normals: Points, band: Band, is_clear: Flags
+) -> tuple[Points, Points, Valleys, Values]:
+    """The stations moved onto the crack, their normals, the valleys there, and their running width."""
+    expected, shifts, found = band.widths, band.offsets, is_clear
+    for look in range(_LOOKS):
+        shifts = stations.mean(shifts, expected / 3, found, 0)
+        points = stations.smoothed(points + shifts[:, None] * normals, expected / 3)
+        normals = stations.normals(points, 3 + expected / 2)
+        valleys = read_valleys(pixels, stations, points, normals, expected, band.is_light)
+        found, shifts, before = valleys.found & is_clear, valleys.offsets, expected
+        expected = np.clip(stations.mean(valleys.widths, 3 + expected / 2, found, expected), 2, _WIDEST)
+        if look and (np.abs(expected - before) < _SETTLED * (before + 4)).all():
+            break
+    return points, normals, valleys, expected
 
 
 def _unknown(stations: Stations, points: Points, normals: Points, note: str) -> Widths:

@@ -200,3 +200,11 @@ def test_a_crack_longer_than_opencv_samples_at_once():
     pixels[17:23] = 50
     widths = widths_along(pixels, [(5, 20), (33_995, 20)])
     assert np.nanmedian(widths.values) == pytest.approx(6, abs=0.2)
+
+
+def test_the_twigs_of_a_thin_outline_on_a_wide_crack_are_no_branches():
+    twigs = [Stroke(np.array([[x, 200.0], [x + 4, 212]]), np.ones(2)) for x in range(70, 340, 25)]
+    pixels, _ = gauge_crack(SURFACE, [level(30)], 0.7, 0.7, 0)
+    measures = measure_defect(traced([level(1), *twigs], pixels.shape), pixels)
+    assert len(measures.centrelines) == 1
+    assert (measures.px.length, measures.px.width_max) == pytest.approx((320, 30), rel=0.03)
