@@ -46,10 +46,3 @@ def write_marker_sheet(path: Path | str, size_mm: float = 100) -> None:
     page.convert("1", dither=Image.Dither.NONE).save(pdf, "PDF", resolution=dots * 25.4)
     with replacing(path) as scratch:
         scratch.write_bytes(pdf.getvalue())
-
-
-def __getattr__(name: str) -> object:
-    """The pipeline still takes `find_marker` and `is_on_marker` from here."""
-    from damage_inst.measure import marker_scale
-
-    return getattr(marker_scale, name)

@@ -142,14 +142,3 @@ def _from_distance(camera: Camera, distance_mm: float, source: str) -> Scale:
     return Scale.uniform(
         beyond_focus / optics.focal_px, f"a {source} of {distance_mm / 1000:g} m", uncertainty
     )
-
-
-def choose_scale(
-    notes: PhotoNotes, marker: Scale | None, camera: Camera, mm_per_px: float | None
-) -> Scale | None:
-    """What the pipeline still calls in place of `scale_photo`."""
-    if notes.mm_per_px:
-        return Scale.uniform(notes.mm_per_px, notes.origin)
-    if notes.camera_distance_mm and not marker:
-        return _from_distance(camera, notes.camera_distance_mm, "camera distance")
-    return marker or (Scale.uniform(mm_per_px, "the scale given for all photos") if mm_per_px else None)

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from damage_inst.measure.stations import Flags, Values
+from damage_inst.measure.stations import Flags, Values, median
 from damage_inst.measure.width import Widths
 
 _MOST_IN_STEADY = 1.5  # what one station may add to the mean, in steadied widths
 _SPREAD_IN_MEAN = 0.05  # the ends and junctions that are left out may differ from the rest
+_SWELLING, _SWELLING_LENGTH = 2, 5  # times the usual width, for less than so many of its own widths
+_SWELLING_MARGIN = 30  # pixels that steadying adds to that length
 _MOSTLY = 0.75  # a width is exact when this share of its stations is
 
 
@@ -58,5 +60,16 @@ def summarise(widths: Widths, units: Values, scale_uncertainties: Values) -> Sum
     is_near &= np.abs(stations.index - widest) * stations.spacing <= reach[widest]
     # Steadying takes the top off a peak, by about as much as the widths near it vary.
     near = np.sort(values[is_near])
-    top = width(float(steady[widest]), is_near, float(near[3 * len(near) // 4] - near[len(near) // 4]))
+    spread = float(near[3 * len(near) // 4] - near[len(near) // 4])
+    if _is_swelling(widths, widest):
+        spread = max(spread, steady[widest] - median(np.where(widths.is_bound, 0, values)[measured]))
+    top = width(float(steady[widest]), is_near, spread)
     return Summary(mean, top if top.value >= mean.value else mean, widest, steady)
+
+
+def _is_swelling(widths: Widths, widest: int) -> bool:
+    """Whether the widest stretch is so sudden and short that it may be a hole in the crack's way."""
+    steady, _ = widths.steadied
+    usual, top = median(steady[np.isfinite(steady)]), steady[widest]
+    length = (steady > (usual + top) / 2).sum() * widths.stations.spacing
+    return bool(top > _SWELLING * usual and length < _SWELLING_LENGTH * top + _SWELLING_MARGIN)
