@@ -8,6 +8,8 @@ from typer import Argument, Option, echo
 import damage_inst
 from damage_inst.cli.common import Device, Tiled, counted, finish
 
+_MOST_LISTED = 10
+
 
 def inspect(
     out: Annotated[
@@ -87,5 +89,11 @@ def inspect(
         echo(f"Left out {counted(result.rejected, 'rejected finding')}.")
     if result.unscaled:
         echo(f"No scale for {counted(result.unscaled, 'photo')}: sizes there are in pixels, with no grade.")
+    if result.retake:
+        echo(f"Take {counted(len(result.retake), 'photo')} again; cracks there may have been missed:")
+        for line in result.retake[:_MOST_LISTED]:
+            echo(f"  {line}")
+        if len(result.retake) > _MOST_LISTED:
+            echo("  The report lists the others.")
     echo(f"Open {result.report}")
     finish(result.failures)

@@ -23,7 +23,8 @@ _VEIL = 40  # grey levels added before the logarithm, so that noise in black is 
 _SIZE_HANDICAP = (_SIZES / _SIZES[0]) ** -0.1  # stains and shadows are wide, so a wide band must be plainer
 _BRANCH_SAY = 0.5  # the weight of the whole branch in each station's choice of size
 _LIGHT_HANDICAP = 2  # a dark line inside a white deposit is the crack
-_PLAIN = 0.15  # a contrast, as the logarithm of a ratio, that the floor of a wide crack does not have
+_MOTTLING = 0.1  # a contrast, as the logarithm of a ratio
+_PLAIN = 0.15  # a contrast that the floor of a wide crack does not have
 _MEMBER_IN_LINES, _MEMBER_IN_SLACKS = 14, 8  # such a band is wider than both the line and its outline
 
 
@@ -48,6 +49,9 @@ def find_band(pixels: Pixels, stations: Stations, points: Points, normals: Point
     left, right = brightness @ trials.left, brightness @ trials.right
     dark, light = (np.minimum(sign * left, sign * right) * trials.weights for sign in (1, -1))
     dark_by_size, light_by_size = (np.maximum.reduceat(each, trials.starts, axis=1) for each in (dark, light))
+    # The surface itself is mottled, so a band far wider than its outline must be plainer than that.
+    mottling = _MOTTLING * np.clip(_SIZES / (2 * slack + 8) - 1, 0, 1)
+    dark_by_size, light_by_size = dark_by_size - mottling, light_by_size - mottling
     dark_means, light_means = dark_by_size.mean(axis=0), light_by_size.mean(axis=0)
     handicaps = _handicaps(np.maximum(dark_means, light_means / _LIGHT_HANDICAP), slack)
     is_light = bool((light_means * handicaps).max() > _LIGHT_HANDICAP * (dark_means * handicaps).max())

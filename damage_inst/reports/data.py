@@ -62,6 +62,11 @@ class ReportedPhoto:
     findings: Sequence[ReportedFinding]
     rejected: int  # how many more a person has rejected
 
+    @property
+    def faults(self) -> Sequence[str]:
+        """The reasons to take it again."""
+        return self.quality.faults if self.quality else ()
+
 
 @dataclass(frozen=True)
 class RegisterEntry:

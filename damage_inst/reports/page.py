@@ -14,15 +14,17 @@ from damage_inst import __version__
 from damage_inst.core.classes import name_key
 from damage_inst.io.files import replacing, write_text
 from damage_inst.reports.data import Report, ReportedFinding, ReportedPhoto
-from damage_inst.reports.rows import finding_row
+from damage_inst.reports.rows import finding_row, quality_cells
 from damage_inst.reports.tables import SUMS_NOTE
 
 PAGE_DATA = "photos"  # the folder of each photo's preview and outlines, which is handed over with the page
+_UNCERTAINTIES = ("width_mean_uncertainty", "width_max_uncertainty")
 _FIELDS = (
     *("id", "class", "score", "grade", "width_mean_is_bound", "width_max_is_bound", "direction_deg"),
+    "width_note",
     *(
         f"{measure}_{unit}"
-        for measure in ("length", "width_mean", "width_max", "extent")
+        for measure in ("length", "width_mean", "width_max", "extent", "spacing", *_UNCERTAINTIES)
         for unit in ("px", "mm")
     ),
     *("area_px", "area_mm2"),
@@ -98,5 +100,14 @@ def _photos(report: Report) -> Iterator[dict[str, Any]]:
             "size": photo.size,
             "element": photo.element,
             "scale": f"{photo.scale.mm_per_px:.3g} mm/px, from {photo.scale.origin}" if photo.scale else None,
+            "finest": _finest_crack(photo),
             "rows": rows,
         }
+
+
+def _finest_crack(photo: ReportedPhoto) -> str | None:
+    cells = quality_cells(photo)
+    for unit in ("mm", "px"):
+        if finest := cells.get(f"finest_crack_{unit}"):
+            return f"could show cracks from {finest} {unit}"
+    return "could show no crack" if cells else None

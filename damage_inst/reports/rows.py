@@ -21,6 +21,10 @@ REGISTER_COLUMNS = (
     *("length_mm", "width_max_mm", "area_mm2", "grade", "status", "note"),
     *("length_px", "width_max_px", "area_px", "width_max_is_bound"),
 )
+PHOTO_COLUMNS = (
+    *("photo", "element", "defects", "mm_per_px", "scale_origin", "longitude", "latitude"),
+    *("blur_px", "finest_crack_px", "finest_crack_mm", "take_again", "remarks"),
+)
 
 
 def scale_cells(photo: ReportedPhoto) -> Row:
@@ -28,6 +32,35 @@ def scale_cells(photo: ReportedPhoto) -> Row:
     if photo.scale is None:
         return {"mm_per_px": None, "scale_origin": None}
     return {"mm_per_px": float(f"{photo.scale.mm_per_px:.6g}"), "scale_origin": photo.scale.origin}
+
+
+def quality_cells(photo: ReportedPhoto) -> Row:
+    """The cells that say how well `photo` could have shown a crack, and why to take it again."""
+    if (quality := photo.quality) is None:
+        return {}
+    finest = quality.finest_crack_px
+    return {
+        "blur_px": quality.blur_px,
+        "finest_crack_px": finest,
+        "finest_crack_mm": float(f"{finest * photo.scale.mm_per_px:.2g}") if finest and photo.scale else None,
+        "take_again": ", ".join(quality.faults) or None,
+    }
+
+
+def photo_row(photo: ReportedPhoto) -> Row:
+    """The row of the workbook's sheet of photos for `photo`."""
+    longitude, latitude = photo.position or (None, None)
+    cells = {
+        **scale_cells(photo),
+        **quality_cells(photo),
+        "photo": photo.name,
+        "element": photo.element,
+        "defects": len(photo.findings),
+        "longitude": longitude,
+        "latitude": latitude,
+        "remarks": " ".join(photo.remarks) or None,
+    }
+    return {column: cells.get(column) for column in PHOTO_COLUMNS}
 
 
 def finding_row(photo: ReportedPhoto, finding: ReportedFinding, rule: Rule | None) -> Row:

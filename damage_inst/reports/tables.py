@@ -16,9 +16,12 @@ from damage_inst.io.spreadsheet import inert
 from damage_inst.reports.data import Report
 from damage_inst.reports.rows import (
     FINDING_COLUMNS,
+    PHOTO_COLUMNS,
     REGISTER_COLUMNS,
     Row,
     finding_row,
+    photo_row,
+    quality_cells,
     register_row,
     scale_cells,
 )
@@ -65,7 +68,7 @@ def write_coco(path: Path, report: Report) -> None:
                         "measures": {column: row[column] for column in FINDING_COLUMNS[4:]},
                     }
                 )
-            extra: dict[str, Any] = {"element": photo.element, **scale_cells(photo)}
+            extra: dict[str, Any] = {"element": photo.element, **scale_cells(photo), **quality_cells(photo)}
             extra["looked_for"] = [cls.name for cls in photo.looked_for]
             if photo.page:
                 extra["page"] = photo.page
@@ -136,15 +139,10 @@ def write_workbook(path: Path, report: Report) -> None:
         book = xlsxwriter.Workbook(scratch, {"constant_memory": True})
         defects = _Sheet(book, "Defects", FINDING_COLUMNS)
         totals = _Sheet(book, "Totals", ("element", "class", "grade", "count", *_SUMMED, "without_scale"))
-        photos = _Sheet(
-            book,
-            "Photos",
-            ("photo", "element", "defects", "mm_per_px", "scale_origin", "longitude", "latitude"),
-        )
+        photos = _Sheet(book, "Photos", PHOTO_COLUMNS)
         sums: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
         for photo in report.photos:
-            scale = scale_cells(photo).values()
-            photos.add(photo.name, photo.element, len(photo.findings), *scale, *photo.position or ())
+            photos.add(*photo_row(photo).values())
             for finding in photo.findings:
                 row: dict[str, Any] = finding_row(photo, finding, report.rule)
                 defects.add(*row.values())

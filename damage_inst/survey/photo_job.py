@@ -156,7 +156,7 @@ def _read(job: Job, pixels: Pixels, scaled: PhotoScale) -> Reading:
         stamp=job.sources.stamp,
         scale=scaled.scale.to_json() if scaled.scale else None,
         remarks=scaled.remarks,
-        position=read_camera(job.file.path).position,
+        position=read_camera(job.file.path, job.file.page).position,
         taken=_time_taken(job.file),
         quality=judge_photo(pixels),
     )

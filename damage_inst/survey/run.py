@@ -12,6 +12,7 @@ from damage_inst.core.arguments import Names, Paths
 from damage_inst.core.classes import refuse_misspelt
 from damage_inst.core.errors import InputError, raise_all, reading
 from damage_inst.io.parallel import usable_cores
+from damage_inst.measure.grades import impossible_size
 from damage_inst.reports.data import Report
 from damage_inst.survey import labelme_folder
 from damage_inst.survey.annotations import apply_annotations, read_annotations
@@ -41,6 +42,7 @@ class Inspection:
     rejected: int = 0
     defects: Counter[str] = field(default_factory=Counter)  # every class that was looked for is listed
     failures: list[str] = field(default_factory=list)
+    retake: list[str] = field(default_factory=list)  # each photo to take again, with the reason
 
 
 def inspect(
@@ -178,6 +180,14 @@ def _sum_up(report: Report, result: Inspection) -> Inspection:
     result.rejected = sum(photo.rejected for photo in report.photos)
     result.defects.update({cls.name: 0 for cls in report.classes})
     result.defects.update(entry.cls.name for entry in report.register)
+    result.retake = [f"{photo.name}: {', '.join(photo.faults)}" for photo in report.photos if photo.faults]
+    impossible = [
+        f"{photo.name}, where {reason}"
+        for photo in report.photos
+        for finding in photo.findings
+        if (reason := impossible_size(finding.cls.name, finding.fields))
+    ]
+    _warn("Findings of an impossible size", impossible)
     remarked: dict[str, list[str]] = {}
     for photo in report.photos:
         for remark in photo.remarks:

@@ -29,10 +29,12 @@ const millimetres = (defect, measure) => defect[measure === "area" ? "area_mm2" 
 
 function size(defect, measure) {
   const [mm, px] = [millimetres(defect, measure), defect[`${measure}_px`]];
-  if (px == null) return "";
+  if (px == null) return measure.startsWith("width") && defect.width_note ? "unknown" : "";
   const bound = defect[`${measure}_is_bound`] ? "≤ " : "";
-  if (mm == null) return `${bound}${formats[measure.startsWith("width") ? 1 : 0].format(px)} px`;
-  return measure === "area" ? `${number(mm / 100)} cm²` : `${bound}${number(mm)} mm`;
+  const doubt = defect[`${measure}_uncertainty_${mm == null ? "px" : "mm"}`];
+  const plusMinus = doubt == null ? "" : ` ± ${mm == null ? formats[1].format(doubt) : number(doubt)}`;
+  if (mm == null) return `${bound}${formats[measure.startsWith("width") ? 1 : 0].format(px)}${plusMinus} px`;
+  return measure === "area" ? `${number(mm / 100)} cm²` : `${bound}${number(mm)}${plusMinus} mm`;
 }
 
 // Millimetres and pixels are never added together.
@@ -178,14 +180,14 @@ async function drawPhoto(photo, focus) {
   const defect = state.selected;
   state.photo = photo;
   $("photo").selectedIndex = PHOTOS.indexOf(photo);
-  $("scale").textContent = photo.scale ?? "No scale";
+  $("scale").textContent = [photo.scale ?? "No scale", photo.finest].filter(Boolean).join(" · ");
   const shape = await viewer.show(photo, photo.defects, defect, focus);
   if (defect !== state.selected) return;
   if (!defect) {
     $("detail").replaceChildren(html("p", { class: "note" }, "Choose a row or an outline to see that defect."));
     return;
   }
-  const facts = Object.entries({ length: "Length", width_mean: "Mean width", width_max: "Max width", extent: "Extent", area: "Area" })
+  const facts = Object.entries({ length: "Length", width_mean: "Mean width", width_max: "Max width", spacing: "Spacing", extent: "Extent", area: "Area" })
     .filter(([measure]) => size(defect, measure))
     .map(([measure, title]) => `${title} ${size(defect, measure)}`);
   if (defect.direction_deg != null) facts.push(`${Math.round(defect.direction_deg)}° from level`);
@@ -193,7 +195,8 @@ async function drawPhoto(photo, focus) {
   $("detail").replaceChildren(
     html("div", { class: "bar" }, title),
     html("p", {}, facts.join(" · ")),
-    defect.grade ? html("p", {}, badge(defect.grade), ` ${defect.reason}`) : "",
+    defect.width_note ? html("p", { class: "note" }, `Width: ${defect.width_note}.`) : "",
+    defect.reason ? html("p", {}, badge(defect.grade), ` ${defect.reason}`) : "",
     shape?.profile.length ? profileChart(shape.profile, defect.area_mm2 == null ? "px" : "mm") : "",
   );
 }
