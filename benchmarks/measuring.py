@@ -15,6 +15,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from damage_inst import load_dataset
@@ -58,7 +59,7 @@ def drawn_cracks(
         stroke = gauges.winding_stroke(rng, (side / 2, side / 2), length, widths, degrees)
         darkness, blur = rng.uniform(0.45, 0.8), rng.uniform(0.5, 1.1)
         pixels, tight = gauges.gauge_crack(surface(rng, photos, side), [stroke], darkness, blur, 0)
-        line = gauges.traced([stroke], pixels.shape, rng.uniform(-0.2, 0.2, 2) * min(widths))
+        line = gauges.traced([stroke], pixels.shape, (rng.uniform(-0.2, 0.2, 2) * min(widths)).tolist())
         for outline in (line, tight, tight.widened(int(rng.uniform(2, 7) + widest / 10))):
             measures = measure_defect(outline, pixels)
             px = measures.px
@@ -176,8 +177,10 @@ def real_column(file: Path) -> dict[str, str]:
         if not measures.width_mean_is_bound:
             means.append(px.width_mean / (crack.area / px.length))
 
-    def quartiles(ratios: Sequence[float]) -> str:
-        return "{1:.2f} ({0:.2f} to {2:.2f})".format(*np.quantile(ratios, [0.25, 0.5, 0.75]))
+    def quartiles(ratios: ArrayLike) -> str:
+        return "{1:.2f} ({0:.2f} to {2:.2f})".format(
+            *np.quantile(np.asarray(ratios, float), [0.25, 0.5, 0.75])
+        )
 
     changes = [
         "a 5×3 px crop",

@@ -27,6 +27,7 @@ PHOTO_SUFFIXES = frozenset(
 )
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "BMP", "GIF")
 _THUMBNAIL_OR_MASK = 0b101  # bits of a TIFF page's NewSubfileType
+_DAMAGED_EXIF = (SyntaxError, ValueError, IndexError, struct.error)
 _SEPARATE_PLANES = 2  # a TIFF's PlanarConfiguration
 
 pillow_heif.register_heif_opener()
@@ -93,6 +94,8 @@ def open_image(source: Path | IO[bytes], page: int = 0) -> Iterator[Image.Image]
             raise ValueError(
                 "is not a JPEG, PNG, TIFF, WebP, HEIC, AVIF or BMP image, or is damaged."
             ) from error
+        except RuntimeError as error:  # how the AVIF decoder fails
+            raise ValueError(f"is damaged ({error}).") from error
         except Image.DecompressionBombError as error:
             raise ValueError(f"is over the limit of {MAX_PIXELS // 10**6} MP. Cut it into parts.") from error
         with image:
@@ -103,12 +106,18 @@ def open_image(source: Path | IO[bytes], page: int = 0) -> Iterator[Image.Image]
 
 
 def read_exif(image: Image.Image) -> Image.Exif:
-    """Empty if it is damaged, as a viewer takes it."""
+    """The EXIF of `image`, less whatever is damaged, as a viewer takes it."""
     try:
         # PNG's own getexif() decodes the whole image to look for a late EXIF block, which viewers ignore.
-        return Image.Image.getexif(image)
-    except (SyntaxError, ValueError, struct.error):
+        exif = Image.Image.getexif(image)
+    except _DAMAGED_EXIF:
         return Image.Exif()
+    for tag in list(exif):  # Pillow decodes a tag, and trips on it, only when it is asked for
+        try:
+            exif.get_ifd(tag) if tag in (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo) else exif.get(tag)
+        except _DAMAGED_EXIF:
+            del exif[tag]
+    return exif
 
 
 def _orientation(image: Image.Image) -> int:
@@ -145,8 +154,19 @@ def read_photo(source: Path | str | IO[bytes], at_least: int | None = None, page
     with open_image(source, page) as image:
         if at_least:
             image.draft("RGB", (at_least, at_least))
-        pixels = _read_deep_colour(source, page) if _is_deep_colour(image) else to_rgb(image)
+        if _is_deep_colour(image):
+            pixels = _read_deep_colour(source, page)
+        else:
+            _decode(image)
+            pixels = to_rgb(image)
     return upright(image, pixels)  # once Pillow has let go of its copy
+
+
+def _decode(image: Image.Image) -> None:
+    try:
+        image.load()
+    except RuntimeError as error:
+        raise ValueError(f"is damaged ({error}).") from error
 
 
 def _is_deep_colour(image: Image.Image) -> bool:

@@ -135,7 +135,7 @@ def _position(tags: dict[int, Any]) -> tuple[float, float] | None:
     def degrees(key: int, side_key: int, negative: str) -> float:
         parts = tags.get(key)
         value = (
-            sum(_number(part) / 60**i for i, part in enumerate(parts))
+            sum(_number(part) / 60**i for i, part in enumerate(parts[:3]))
             if isinstance(parts, tuple)
             else math.nan
         )

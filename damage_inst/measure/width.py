@@ -24,7 +24,7 @@ TOO_FINE = "too fine for the photo to resolve, in whole or in part"
 
 _LOOKS = 3  # each starts from the middles and widths that the one before found
 _SETTLED = 0.15  # no third look is needed where the second changed every width by less than this share
-_LEAST_FOUND = 0.3  # the share of stations that must show a valley
+_LEAST_FOUND = 0.55  # the share of stations that must show a valley; a rough surface's grain gives up to 0.45
 _WIDEST = 400  # pixels
 _LEAST_REACH = 15  # pixels to either side over which a width is steadied, or else its own size
 _LEAST_SUPPORT = 0.8  # the share of that stretch that must be measured for it to stand alone

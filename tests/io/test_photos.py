@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tifffile
 from helpers import grain, save
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from damage_inst import InputError, read_photo
 from damage_inst.io.photos import find_photos, photo_pages, photo_size
@@ -148,3 +148,21 @@ def test_deep_colour_in_planes_is_refused_and_not_misread(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", deep, photometric="rgb", planarconfig="separate")
     with pytest.raises(InputError, match="separate planes"):
         read_photo(tmp_path / "a.tif")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("suffix", [".jpg", ".tif", ".webp", ".avif"])
+def test_a_file_with_damaged_bytes_is_read_or_named(tmp_path, suffix):
+    exif = Image.Exif()
+    exif[274] = 6
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLength] = 6.0
+    whole = save(path := tmp_path / f"a{suffix}", grain(16, 12), exif=exif.tobytes()).read_bytes()
+    named = 0
+    for place in range(0, min(len(whole), 400), 5):
+        path.write_bytes(whole[:place] + b"\xff" + whole[place + 1 :])
+        try:
+            read_camera(path)
+            assert read_photo(path).ndim == 3
+        except InputError as error:
+            named += path.name in str(error)
+    assert named

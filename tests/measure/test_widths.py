@@ -9,7 +9,7 @@ from damage_inst import measure_defect
 from damage_inst.core.classes import CRACK, REBAR, SPALLING
 from damage_inst.core.defect import Box, from_mask, paint
 from damage_inst.measure.width import FILLED, LIGHT, NO_LINE, widths_along
-from damage_inst.synthetic.brushes import Stroke, blob, to_bytes
+from damage_inst.synthetic.brushes import Stroke, blob, noise, to_bytes
 from damage_inst.synthetic.distractors import concrete
 from damage_inst.synthetic.gauges import gauge_crack, photographed, traced, winding_stroke
 
@@ -208,3 +208,11 @@ def test_the_twigs_of_a_thin_outline_on_a_wide_crack_are_no_branches():
     measures = measure_defect(traced([level(1), *twigs], pixels.shape), pixels)
     assert len(measures.centrelines) == 1
     assert (measures.px.length, measures.px.width_max) == pytest.approx((320, 30), rel=0.03)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_grain_of_a_rough_surface_is_given_no_width(seed):
+    rng = np.random.default_rng(seed)
+    rough = SURFACE + 14 * noise(rng, SURFACE.shape, 4)[..., None]
+    stroke = winding_stroke(rng, (200, 200), 300, (1, 1), 30 * seed)
+    assert measure_defect(traced([stroke], rough.shape), photographed(rough, 0.6)).width_note == NO_LINE
