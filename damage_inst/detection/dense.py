@@ -19,7 +19,7 @@ from damage_inst.detection.verify import Verifier
 from damage_inst.io.photos import Pixels
 
 _VOUCHED = 0.25  # a candidate with this share of its pixels on a coarser view's finding needs no other look
-_WIDE = 11  # view pixels; a crack this wide may show a finer view no more than its edges
+_WIDE = 40  # pixels in the next finer view; a crack this wide may show it no more than its edges
 _BESIDE = 5  # view pixels from a finer view's crack, within which a coarser one is the same crack
 _LEAST_STRETCH = 12  # view pixels of a crack that the finer views missed; less is a sliver of one they saw
 
@@ -89,10 +89,11 @@ def _not_seen_finer(
             kept += own
             continue
         drawn = _drawn_finer(cls, sight, finer, spec)
+        wide = round(_WIDE * sight.image.shape[1] / next(iter(finer)).image.shape[1])
         for candidate in own:
             window = candidate.box.grown(_BESIDE).within(Box.of(sight.image))
             mask = paint([candidate], window)
-            parts = components(cls, _opened(mask, _WIDE), window.x0, window.y0, candidate.score)
+            parts = components(cls, _opened(mask, wide), window.x0, window.y0, candidate.score)
             if not is_glance:
                 parts += _missed_stretches(candidate, mask, drawn[window.slices()], window)
             kept += join([part for part in parts if max(part.mask.shape) >= _LEAST_STRETCH])

@@ -31,6 +31,8 @@ class ClassRule:
     evidence: Annotated[int, Field(ge=0)] = (
         0  # a defect's score is the mean of this many best pixels; 0 is all
     )
+    faint: Annotated[float, Field(ge=0, lt=1)] = 0  # a line's crest counts down to this probability; 0 is off
+    smoothing: Annotated[float, Field(ge=0)] = 0  # sigma of a blur on the whole network's answer
     min_box_score: float = 0.0  # for each of an instance model's boxes
 
 

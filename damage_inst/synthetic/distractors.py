@@ -115,6 +115,16 @@ def draw_stain(image: Image, rng: Generator) -> None:
     image *= 1 - wet[..., None] * np.array([rng.uniform(0.6, 1), rng.uniform(0.85, 1), 1.1], np.float32)
 
 
+def draw_leak(image: Image, rng: Generator) -> None:
+    """A dark, wet run with ragged sides, through which the surface still shows."""
+    offsets, width = _offsets(rng, image.shape), float(np.exp(rng.uniform(2, 4.2)))
+    offsets += 0.25 * width * noise(rng, image.shape, 3 * width)
+    sides = width / 2 * (1 + 0.35 * noise(rng, image.shape, width, 4))
+    wet = np.clip((sides - np.abs(offsets)) / rng.uniform(0.15, 0.5) / width + 0.5, 0, 1)
+    depth = rng.uniform(0.3, 0.75) * wet * (1 + 0.12 * noise(rng, image.shape, 5, 3, stretch=4))
+    image *= 1 - depth[..., None] * np.array([rng.uniform(0.8, 1), rng.uniform(0.88, 1), 1.05], np.float32)
+
+
 def draw_shadow(image: Image, rng: Generator) -> None:
     edge = np.clip(_offsets(rng, image.shape) / rng.uniform(1, 14), 0, 1)
     shade(image, 1 - rng.uniform(0.15, 0.5) * edge)
@@ -127,5 +137,6 @@ DISTRACTORS = (
     draw_marking,
     draw_lettering,
     draw_stain,
+    draw_leak,
     draw_shadow,
 )

@@ -45,6 +45,7 @@ def add_damage_config(cfg: CfgNode) -> None:
     cfg.INPUT.COLOUR = 0.0  # the strength of changes in light, colour, focus and noise
     cfg.INPUT.ODD_LIGHT = 0.0  # the share of samples in coloured light, in grey, or far too dark or bright
     cfg.INPUT.COPIED_CRACKS = 0.0  # the share of crack-free crops that get the shading of a real crack
+    cfg.INPUT.COPIED_SPALLS = 0.0  # the share of damage-free crops that get a real spall, with its bars
     cfg.INPUT.DRAWN_CRACKS = 0.0  # the share of crops that get a generated crack
     cfg.INPUT.DRAWN_WIDTHS = [0.9, 5.0]  # of those cracks, in pixels
     cfg.INPUT.DRAWN_DISTRACTORS = 0.0  # the share that get joints, cables, stains and the like

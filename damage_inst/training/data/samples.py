@@ -14,14 +14,20 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from torch.utils.data import DataLoader
 
-from damage_inst.core.classes import CRACK, IGNORED
+from damage_inst.core.classes import CRACK, IGNORED, SPALLING
 from damage_inst.core.defect import Box, Defect, paint
 from damage_inst.core.errors import InputError
 from damage_inst.datasets.dataset import Dataset, Entry
 from damage_inst.detection.spec import ModelSpec
 from damage_inst.io.parallel import usable_cores
 from damage_inst.io.photos import Pixels
-from damage_inst.training.data.additions import add_crack, add_distractors, copy_crack
+from damage_inst.training.data.additions import (
+    add_crack,
+    add_distractors,
+    copy_crack,
+    copy_patch,
+    is_like_a_wall,
+)
 from damage_inst.training.data.appearance import odd_light, vary_camera
 from damage_inst.training.data.crops import RandomCrop
 from damage_inst.training.data.ignoring import blank_ignored
@@ -30,6 +36,7 @@ from damage_inst.training.data.whole import WholePhoto
 
 # "image" (3, size, size); "labelled" (classes); and "instances", or "masks" and "ignored" as in `Truth`.
 Sample = dict[str, Any]
+_LARGEST_COPY = 0.6  # of a crop; a larger spall would leave no new surroundings
 
 
 @lru_cache(maxsize=4)
@@ -56,6 +63,12 @@ class Samples(torch.utils.data.Dataset[Sample]):
         self._counts = counts
         entries = (entry for dataset in datasets for entry in dataset.entries)
         self._cracked = [entry for entry in entries if {a.cls for a in entry.annotations} == {CRACK}]
+        complete = (
+            each for each in datasets if SPALLING in spec.classes and {*spec.classes} <= {*each.classes}
+        )
+        entries = (entry for dataset in complete for entry in dataset.entries)
+        # Only people's outlines, whose score is 1, are exact enough to cut along.
+        self._spalled = [e for e in entries if any(a.cls == SPALLING and a.score == 1 for a in e.annotations)]
 
     def __getitem__(self, index: int) -> Sample:
         epoch, position = divmod(index, len(self._epoch))
@@ -103,6 +116,12 @@ class Samples(torch.utils.data.Dataset[Sample]):
             masks = np.stack(
                 [paint((d for d in defects if d.cls == cls), Box.of(pixels)) for cls in (*classes, IGNORED)]
             )
+        can_copy = self._options.COPIED_SPALLS and self._spalled and labelled.all() and not masks.any()
+        if self._crop and can_copy and rng.random() < self._options.COPIED_SPALLS:
+            source, its_masks = self._crop(self._spalled[rng.integers(len(self._spalled))], rng)
+            spall = its_masks[classes.index(SPALLING)]
+            if 0 < spall.mean() < _LARGEST_COPY and is_like_a_wall(pixels):
+                pixels, masks = copy_patch(pixels, source, spall, rng), its_masks & spall
         if rng.random() < self._options.DRAWN_DISTRACTORS:
             pixels = add_distractors(pixels, rng)
         if CRACK in classes and labelled[index := classes.index(CRACK)]:

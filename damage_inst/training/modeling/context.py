@@ -33,16 +33,15 @@ class ContextDecoder(nn.Module):
         self.fuse_8 = nn.Sequential(conv_block(2 * at_8, at_8), nn.Conv2d(at_8, at_4, 1))
         self.fuse_4 = conv_block(2 * at_4, at_4)
         self.head = cell_head(at_4, outputs, 4)
-        self.spread = nn.PixelShuffle(4)
 
     def forward(self, context: Tensor, quick: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-        """Logits for each pixel, and, from the context alone, for each of its cells."""
+        """Logits for the 4×4 pixels of each fine cell, and from the context alone for its own cells."""
         context = self.reduce(context)
         context = context + self.mix(context)
         x = self.fuse_16(torch.cat([quick[2], context], dim=1))
         x = self.fuse_8(torch.cat([quick[1], upsampled(x, 2)], dim=1))
         x = self.fuse_4(torch.cat([quick[0], upsampled(x, 2)], dim=1))
-        return self.spread(self.head(x)), self.cells_head(context)
+        return self.head(x), self.cells_head(context)
 
 
 @META_ARCH_REGISTRY.register()
@@ -62,14 +61,13 @@ class ContextSegmenter(FastSegmenter):
         return {**super().from_config(cfg), "foundation": build_foundation(cfg)}
 
     def logits(self, images: Tensor) -> Tensor:
-        return self.context(self._describe(images), self.decode(images))[0]
+        return self._decide(images, self._describe(images))[0]
 
     def losses(self, images: Tensor, truth: Truth) -> dict[str, Tensor]:
-        quick = self.decode(images)
-        logits, cell_logits = self.context(self._describe(images), quick)
+        logits, quick_logits, cell_logits = self._decide(images, self._describe(images))
         return {
             self.loss_name: self.loss(logits, truth),
-            "loss_quick": _QUICK_WEIGHT * self.loss(self.spread(self.head(quick[0])), truth),
+            "loss_quick": _QUICK_WEIGHT * self.loss(self.spread(quick_logits), truth),
             "loss_cells": _CELLS_WEIGHT * self.loss(cell_logits, truth.in_cells(CELL)),
         }
 
@@ -77,12 +75,22 @@ class ContextSegmenter(FastSegmenter):
         """The logits, and the foundation's features (channels, height / 16, width / 16)."""
         image = self.normalised(pixels)
         features = self._describe(image)
-        logits, _ = self.context(features, self.decode(image))
+        logits, _, _ = self._decide(image, features)
         return self.by_class(logits).flatten(0, 1), features.flatten(0, 1)
 
     def propose(self, pixels: Tensor) -> Tensor:
         """The logits of the quick layers alone."""
         return self.by_class(super().logits(self.normalised(pixels))).flatten(0, 1)
+
+    def _decide(self, images: Tensor, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The logits, the quick layers' own before they are spread, and those of the context's cells."""
+        decoded = self.decode(images)
+        quick = self.head(decoded[0])
+        decided, cell_logits = self.context(features, decoded)
+        # The context says whether a cell is damaged. Which of its pixels are, the quick layers know already.
+        by_class = quick.reshape(quick.shape[0], self.num_outputs, -1, *quick.shape[2:])
+        detail = (by_class - by_class.mean(dim=2, keepdim=True)).flatten(1, 2)
+        return self.spread(decided + detail), quick, cell_logits
 
     def _describe(self, images: Tensor) -> Tensor:
         features = self.foundation(images * self.pixel_std + self.pixel_mean)

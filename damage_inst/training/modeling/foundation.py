@@ -19,6 +19,7 @@ from damage_inst.training.graphs import round_matrices, trace
 from damage_inst.training.modeling.encoders import fetching
 
 _LEARNED_SIDE = 384  # the position embedding is kept for a photo of this size, and stretched to others
+_WEIGHT_STEPS = 64  # on each side of zero, as `round_matrices` leaves them
 _BALANCE = 0.6  # how much of a channel's excess moves from the activations into the weights
 
 
@@ -39,13 +40,14 @@ class Foundation:
         self.channels = len(blocks) * transformer.embed_dim
         self._network = _Blocks(transformer, blocks).eval().requires_grad_(False)
         _balance_channels(self._network)
+        _round_weights(self._network)
 
     def __deepcopy__(self, memo: object) -> "Foundation":
         return self
 
     def __call__(self, images: Tensor) -> Tensor:
         if images.device == torch.device("cpu") and torch.is_grad_enabled():
-            # Training on a CPU: in 8 bits this takes a third less time, and a cosine of 0.997 remains.
+            # Training on a CPU: in 8 bits this takes a third less time, for all but the same features.
             arrays = np.ascontiguousarray(images.float().numpy())
             features = [self._rounded.run(None, {"image": each[None]})[0] for each in arrays]
             return torch.from_numpy(np.concatenate(features))
@@ -138,3 +140,12 @@ def _balance_channels(network: _Blocks) -> None:
             norm.weight /= factors
             norm.bias /= factors
         block.mlp.norm = nn.Sequential(block.mlp.norm, _Scale(1 / take_up(block.mlp.fc2)))
+
+
+@torch.no_grad()
+def _round_weights(network: _Blocks) -> None:
+    """Round as an 8-bit export will, so that a decoder learns from the features that it will be given."""
+    for layer in network.modules():
+        if isinstance(layer, nn.Linear):
+            step = layer.weight.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / _WEIGHT_STEPS
+            layer.weight.copy_((layer.weight / step).round() * step)
