@@ -37,7 +37,7 @@ def propose(sight: Sight, spec: ModelSpec) -> list[Defect]:
 
 
 def _inside(belief: Belief, rule: ClassRule) -> Mask:
-    """Above the threshold, or on the crest of a fainter line: that lengthens a crack, and does not widen it."""
+    """Above the threshold, or on the crest of a fainter line, which lengthens a crack but keeps it slim."""
     inside = belief > int(belief_at(rule.threshold))
     if rule.faint:
         crest = cv2.subtract(cv2.dilate(belief, np.ones((_CREST_WINDOW,) * 2, np.uint8)), _CREST_DEPTH)
