@@ -7,6 +7,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
@@ -84,6 +85,7 @@ IGNORED = DamageClass("__ignore__", (224, 224, 192), False, ("ignored", "ignore_
 RESERVED = (BACKGROUND, IGNORED)
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """What is left of a name without its case, spacing and plural: `Exposed Rebars` is `exposedrebar`."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold()).removesuffix("s")

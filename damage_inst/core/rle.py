@@ -20,8 +20,16 @@ def encode(defect: Defect, width: int, height: int) -> dict[str, Any]:
     edges, repeats = np.unique((columns + defect.x) * height + rows + defect.y, return_counts=True)
     edges = edges[repeats == 1]  # a run that goes on from one column into the next has no edge there
     counts = np.diff(edges[edges < width * height], prepend=0, append=width * height)
-    rle = coco_mask.frPyObjects({"size": [height, width], "counts": counts}, height, width)
-    return {"size": [height, width], "counts": rle["counts"].decode("ascii")}
+    return compressed({"size": [height, width], "counts": counts})
+
+
+def compressed(rle: Rle) -> dict[str, Any]:
+    """`rle` with its counts as text, if they are not so already."""
+    height, width = rle["size"]
+    if isinstance(rle["counts"], str):
+        return dict(rle)
+    packed = coco_mask.frPyObjects(dict(rle), height, width)
+    return {"size": [height, width], "counts": packed["counts"].decode("ascii")}
 
 
 def run_lengths(rle: Rle) -> NDArray[np.int64]:

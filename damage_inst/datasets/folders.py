@@ -71,5 +71,9 @@ def part_of(folder: PurePath) -> str | None:
 
 def folder_within(path: Path, root: Path) -> PurePath:
     """The folders between `root` and the file `path`; none if it lies elsewhere."""
-    folder, root = path.absolute().parent, root.absolute()
+    return _relative(path.absolute().parent, root.absolute())
+
+
+@cache
+def _relative(folder: Path, root: Path) -> PurePath:
     return folder.relative_to(root) if folder.is_relative_to(root) else PurePath()

@@ -14,7 +14,10 @@ def tell_apart(images: Sequence[Path], photos: Sequence[Path], root: Path) -> tu
     """The masks among the `images` under `root`, and those of `photos` that are no masks or previews."""
     image_set, photo_set = {path.absolute() for path in images}, {path.absolute() for path in photos}
     if image_set == photo_set:
-        mask_set, photo_set = _by_folder(image_set, root) or _by_name(image_set)
+        mask_set, photo_set = _by_folder(image_set, root)
+        # Masks in a folder of their own need not have their photos' names: there may be one for each defect.
+        if not _pair_up(mask_set, photo_set) and (by_name := _by_name(image_set))[0]:
+            mask_set, photo_set = by_name
     elif image_set > photo_set:
         mask_set = image_set - photo_set
         mask_set = {path for path in mask_set if role_of(folder_within(path, root)) == "mask"} or mask_set
@@ -33,18 +36,20 @@ def without_masks(photos: Sequence[Path], root: Path) -> list[Path]:
     return [path for path in photos if path not in doubtful or not others.candidates(str(path))]
 
 
-def _by_folder(images: Collection[Path], root: Path) -> tuple[set[Path], set[Path]] | None:
-    """The masks and the photos, if the folders' names tell them apart, as `images` and `masks` do."""
+def _by_folder(images: Collection[Path], root: Path) -> tuple[set[Path], set[Path]]:
+    """The masks and the photos, as folders such as `images` and `masks` tell them apart."""
     roles = {path: role_of(folder_within(path, root)) for path in images}
-    masks = {path for path, role in roles.items() if role == "mask"}
-    photos = {path for path, role in roles.items() if role in {"photo", None}}
-    if not masks and None in roles.values() and "photo" in roles.values():  # `images`, and a folder beside it
-        masks = {path for path, role in roles.items() if role is None}
-        photos -= masks
+    masks, photos, unknown = (
+        {path for path in images if roles[path] == role} for role in ("mask", "photo", None)
+    )
+    if not masks and _pair_up(unknown, photos):  # `images`, and a folder of any name beside it
+        return unknown, photos
+    return (masks, photos | unknown) if photos or unknown else (set(), masks)
+
+
+def _pair_up(masks: Collection[Path], photos: Collection[Path]) -> bool:
     index = PhotoIndex(photos)
-    if any(index.candidates(str(mask)) for mask in masks) or (masks and photos and "mask" in roles.values()):
-        return masks, photos
-    return None
+    return any(index.candidates(mask.name) for mask in masks)
 
 
 def _by_name(images: Collection[Path]) -> tuple[set[Path], set[Path]]:

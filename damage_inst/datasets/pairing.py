@@ -86,8 +86,12 @@ class PhotoIndex:
     def is_derived(self, path: Path) -> bool:
         """Whether `path` is another photo's name with a mark such as `_mask` on it."""
         own = folded(path.name)
-        plainer = (stem for stem in _label_stems(own)[:-1] if stem != own.stem)
-        return any(stem in self._by_stem or _as_uploaded(stem) in self._by_core for stem in plainer)
+        return any(
+            stem in self._by_stem
+            or any(photo.stem != path.stem for photo in self._by_core.get(_as_uploaded(stem), ()))
+            for stem in _label_stems(own)[:-1]
+            if stem != own.stem
+        )
 
     def find(self, names: Iterable[str], source: Path, check_folders: bool = False) -> Path | None:
         """The photo for the first of `names`, from the file `source`, that has one.

@@ -18,7 +18,7 @@ from damage_inst import InputError
 from damage_inst.core.classes import CRACK, IGNORED, REBAR, SPALLING
 from damage_inst.core.defect import components, from_mask
 from damage_inst.datasets.dataset import Dataset, Entry
-from damage_inst.datasets.formats.coco import save_dataset
+from damage_inst.datasets.formats.coco import save_dataset, to_annotation
 
 SQUARE = [10, 10, 30, 10, 30, 20, 10, 20]  # 200 pixels of a 64×48 photo
 XS, YS = SQUARE[::2], SQUARE[1::2]
@@ -368,6 +368,21 @@ def test_pycocotools_opens_the_output(tmp_path):
         "images/a.png",
     )
     assert dataset.annToMask(annotation).sum() == annotation["area"] == 200
+
+
+@given(masks, st.integers(0, 34))
+def test_an_annotations_box_and_area_are_its_defects(mask, top):
+    defect = from_mask(CRACK, mask, 3, top)
+    fields = to_annotation(defect, 64, defect.box.y1)
+    assert (fields["bbox"], fields["area"]) == ([defect.x, defect.y, *defect.mask.shape[::-1]], defect.area)
+
+
+def test_a_dataset_in_memory_converts_as_its_file_does(tmp_path):
+    photo = save(tmp_path / "images/a.png", grain())
+    dataset = Dataset([CRACK, SPALLING], [Entry.of(photo, 64, 48, [block(0, 0, 5, 5)])])
+    damage_inst.convert(dataset, out=tmp_path / "out.json", rename={"crack": "rebar"})
+    back = damage_inst.load_dataset(tmp_path / "out.json")
+    assert (back.classes, areas(back.entries[0].drawn())) == ([SPALLING, REBAR], [("rebar", 25)])
 
 
 def test_classes_are_renamed_merged_and_dropped(tmp_path):

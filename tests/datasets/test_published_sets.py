@@ -260,6 +260,19 @@ def test_coco_files_named_for_their_parts_find_their_own_photos(tmp_path):
     assert found == {"o_train": ("train2017", 9), "o_val": ("val2017", 12)}
 
 
+def test_masks_beside_their_photos_in_a_folder_that_sounds_like_labels(tmp_path):
+    for stem in ("lab/a_jpg", "field/b"):
+        save(tmp_path / f"set/{stem}.jpg", grain())
+        save(tmp_path / f"set/{stem}_mask.png", values(255, 0))
+    assert names(tmp_path, classes="crack") == {"o": ["b", "a_jpg"]}
+
+
+def test_a_root_with_a_file_for_each_defect(tmp_path):
+    save(tmp_path / "set/annotations/a_crack_0.png", values(255, 0))
+    save(tmp_path / "set/annotations/a_spalling_1.png", values(0, 255))
+    assert areas(only(tmp_path).drawn()) == BOTH
+
+
 def test_a_folder_for_each_class(tmp_path):
     save(tmp_path / "set/masks/crack/a.png", values(255, 0))
     save(tmp_path / "set/masks/spalling/a.png", values(0, 1))

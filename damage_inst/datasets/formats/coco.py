@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from pycocotools import mask as coco_mask
 from pydantic import field_validator
 
 from damage_inst.core import rle
@@ -79,7 +80,7 @@ class _Document(Fields):
 
 
 def is_coco(document: Any) -> bool:
-    return isinstance(document, dict) and {"images", "categories"} <= document.keys()
+    return isinstance(document, dict) and {"images", "categories", "annotations"} <= document.keys()
 
 
 def _is_ours(document: Any) -> bool:
@@ -220,13 +221,18 @@ def _draw(entry: Entry, _: Canvas) -> list[Defect]:
 
 def to_annotation(defect: Defect, width: int, height: int) -> dict[str, Any]:
     """A defect as `CocoWriter` takes it: a COCO annotation with its class's name in place of ids."""
+    return _fields_of(Annotation(defect.cls, rle.encode(defect, width, height), defect.score))
+
+
+def _fields_of(annotation: Annotation) -> dict[str, Any]:
+    runs = rle.compressed(annotation.segmentation)
     return {
-        "class": defect.cls.name,
-        "segmentation": rle.encode(defect, width, height),
-        "bbox": [defect.x, defect.y, defect.mask.shape[1], defect.mask.shape[0]],
-        "area": defect.area,
+        "class": annotation.cls.name,
+        "segmentation": runs,
+        "bbox": coco_mask.toBbox(runs).astype(int).tolist(),
+        "area": int(coco_mask.area(runs)),
         "iscrowd": 0,
-        **({} if defect.score == 1 else {"score": round(defect.score, 4)}),
+        **({} if annotation.score == 1 else {"score": round(annotation.score, 4)}),
     }
 
 
@@ -239,8 +245,7 @@ def save_dataset(dataset: Dataset, path: Path) -> None:
                 extra["ignored"] = entry.ignored_runs
             if entry.source:
                 extra["source"] = entry.source
-            size = entry.width, entry.height
-            writer.add(entry.path, *size, (to_annotation(each, *size) for each in entry.drawn()), **extra)
+            writer.add(entry.path, entry.width, entry.height, map(_fields_of, entry.annotations), **extra)
         writer.save(dataset.classes)
 
 

@@ -1,5 +1,6 @@
 """Label Studio's JSON export: polygons, vectors, rectangles, ellipses, key points, brushes and bitmasks."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
@@ -19,6 +20,7 @@ from damage_inst.datasets.sheet import Canvas, Context, Sheet
 from damage_inst.io.photos import open_image
 
 _CURVE_STEPS = 32
+_UPLOAD_FOLDER = re.compile(r"^(.*/)?upload/(\d+/)?")  # the server's own, which says nothing of the photo
 
 
 class _Position(Fields):
@@ -71,7 +73,8 @@ class _Task(Fields):
 
     def photo_names(self) -> tuple[str, ...]:
         addresses = [each for each in (self.file_upload, *self.data.values()) if isinstance(each, str)]
-        return tuple(unquote(each).split("?d=")[-1].split("?")[0] for each in addresses) or ("",)
+        names = (unquote(each).split("?d=")[-1].split("?")[0] for each in addresses)
+        return tuple(_UPLOAD_FOLDER.sub("", name) for name in names) or ("",)
 
 
 def is_label_studio(document: Any) -> bool:

@@ -14,7 +14,7 @@ from damage_inst.core.classes import DamageClass
 from damage_inst.core.defect import Defect
 from damage_inst.core.errors import InputError, reading
 from damage_inst.datasets.dataset import Entry
-from damage_inst.datasets.legend import Legends, read_legend
+from damage_inst.datasets.legend import Legends, is_named_as_legend, read_legend
 from damage_inst.datasets.pairing import PhotoIndex
 from damage_inst.datasets.shapes import Shape, as_points, draw_shapes
 from damage_inst.datasets.sheet import BOXES_LEFT_OUT, Canvas, Context, Sheet
@@ -27,8 +27,9 @@ _OUTLINE_LINE = re.compile(rb"^\S+([ \t]+\S+){6}", re.MULTILINE)
 
 def is_label_file(path: Path, photos: PhotoIndex) -> bool:
     """Whether a text file is named for a photo, or starts as YOLO's do."""
+    named = photos.namesakes(path.name) if is_named_as_legend(path) else photos.candidates(path.name)
     with reading(path), path.open("rb") as file:
-        return bool(photos.candidates(str(path)) or _BOX_LINE.match(file.read(256)))
+        return bool(named or _BOX_LINE.match(file.read(256)))
 
 
 def has_outlines(path: Path) -> bool:
