@@ -50,14 +50,11 @@ def convert(
     to: Annotated[str, Option(metavar="coco|labelme|yolo|masks", help="The format to write.")] = "coco",
 ) -> None:
     """Turn masks, PSD files or another tool's labels into a COCO dataset."""
-    from damage_inst.survey.folder import holds_survey
-    from damage_inst.survey.reviewed import reviewed_dataset
-
     pairs = [pair.split("=") for pair in name_list(rename or "")]
     if any(len(pair) != 2 or not all(pair) for pair in pairs):
         raise BadParameter("write it as old=new.", param_hint="--rename")
     result = damage_inst.convert(
-        reviewed_dataset(labels, labelled or ()) if labels and holds_survey(labels) else labels,
+        labels,
         out=out,
         images=images,
         palette=palette,

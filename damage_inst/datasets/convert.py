@@ -60,6 +60,7 @@ def convert(
     The arguments that are not below are those of `load_labels`; docs/annotations.md has the whole.
 
     Args:
+        labels: As in `load_labels`, or the results folder of `inspect`, whose reviewed photos are taken.
         out: A `.json` file, or a folder for other formats. Parts of a split add their names to it.
         widen_cracks: Pixels to add on each side of every crack.
         split: Shares such as `80,20`, or `none` to pool a set that is published in parts.
@@ -74,8 +75,8 @@ def convert(
     source = Path(labels) if isinstance(labels, Path | str) else None
     if shares or not (source and source.is_dir()):  # else the parts are known only once the set is read
         refuse_in_use(out, list(shares) or [""], to, source)
-    if source and (source / "survey.db").is_file():
-        raise InputError(f"{source}: is a results folder. Convert its `survey.reviewed.reviewed_dataset`.")
+    if source and source.is_dir():
+        labels = _reviewed(source, labelled) or source
     with tempfile.TemporaryDirectory() as scratch:
         extracted = Path(scratch, "photos")
         loaded = load_labels(
@@ -110,6 +111,14 @@ def _check_call(labels: object, images: object, to: str, widen: int, line_width:
         raise InputError(f"--to {to}: choose from coco, {', '.join(LOSSES)}.")
     if not 0 <= widen <= 100 or not 1 <= line_width <= 1000:
         raise InputError("--widen-cracks runs from 0 to 100 pixels, and --line-width from 1 to 1000.")
+
+
+def _reviewed(folder: Path, classes: Names) -> Dataset | None:
+    """The reviewed photos, if `folder` holds the results of `inspect`."""
+    from damage_inst.survey.folder import holds_survey
+    from damage_inst.survey.reviewed import reviewed_dataset
+
+    return reviewed_dataset(folder, classes) if holds_survey(folder) else None
 
 
 def _widen_cracks(entry: Entry, pixels: int) -> None:

@@ -13,6 +13,7 @@ from damage_inst.core.errors import InputError, reading
 from damage_inst.datasets.folders import PARTS, place_named
 from damage_inst.datasets.sheet import Context
 from damage_inst.io.files import is_litter, read_json, read_yaml
+from damage_inst.io.spreadsheet import read_rows
 
 YAML_SUFFIXES = frozenset({".yaml", ".yml"})
 _FILE_NAME = re.compile(
@@ -23,6 +24,9 @@ _FILE_NAME = re.compile(
 )
 _LIST_KEYS = ("names", "class_names", "classes", "categories", "labels", "label", "id2label", "label2id")
 _YAML_LIST = re.compile(rf"^\W*({'|'.join(_LIST_KEYS)})\W*:".encode(), re.MULTILINE)
+_NAME_COLUMNS = ("name", "class_name", "class_names", "class", "category", "label")
+_ID_COLUMNS = ("pixel_value", "value", "id", "class_id", "index")
+_COLOUR_COLUMNS = ("colour", "color", "hex")
 
 _NAME = r"(?P<name>[^\W\d][^,;:=\t]*?|_[^,;:=\t]*?)"
 _GAP = r"[\s,;:=()\[\]]+"
@@ -32,11 +36,11 @@ _NUMBER = r"(?P<id>-?\d+)"
 _LINES = [
     re.compile(pattern)
     for pattern in (
-        rf"(?:{_NUMBER}{_GAP})?{_NAME}{_GAP}{_COLOUR}(?::.*)?",  # CVAT's labelmap.txt, and class_dict.csv
+        rf"(?:{_NUMBER}{_GAP})?{_NAME}{_GAP}{_COLOUR}(?::.*)?",  # CVAT's labelmap.txt
         rf"\(?{_COLOUR}{_GAP}{_NAME}",  # CamVid's label_colors.txt
-        rf"{_NUMBER}{_GAP}{_NAME}",  # Roboflow's _classes.csv
+        rf"{_NUMBER}{_GAP}{_NAME}",
         rf"{_NAME}\s*[,;:=\t]\s*{_NUMBER}",
-        r"(?P<name>[^,;:=\t]+)",  # classes.txt, obj.names
+        r"(?!\d+$)(?P<name>[^,;:=\t]+)",  # classes.txt, obj.names
     )
 ]
 
@@ -135,9 +139,7 @@ def read_legend(path: Path) -> Legend | None:
         elif path.suffix.lower() == ".json":
             listed = _structured_rows(read_json(path))
         else:
-            listed = _text_rows(
-                path.read_text(encoding="utf-8-sig"), has_header=path.suffix.lower() == ".csv"
-            )
+            listed = _table_rows(path) or _text_rows(path.read_text(encoding="utf-8-sig"))
         rows = tuple(map(_Row.model_validate, listed))
         if not rows:
             return None
@@ -148,11 +150,31 @@ def read_legend(path: Path) -> Legend | None:
         return Legend(path, rows, numbers, {parse_colour(row.colour): row.name for row in rows if row.colour})
 
 
-def _text_rows(text: str, has_header: bool) -> list[Any]:
+def _table_rows(path: Path) -> list[Any]:
+    """Of a table whose header names a column of classes, and one of numbers or of colours."""
+    for name_column in _NAME_COLUMNS:
+        try:
+            table = read_rows(path, name_column).rows
+        except InputError:  # it has no such column
+            continue
+        rows = []
+        for cells in table:
+            number, colour = (
+                next((cells[c] for c in columns if c in cells), None)
+                for columns in (_ID_COLUMNS, _COLOUR_COLUMNS)
+            )
+            channels = [
+                int(cells[column]) for column in ("r", "g", "b", "red", "green", "blue") if column in cells
+            ]
+            if number is not None or colour or channels:
+                rows.append({"name": cells[name_column], "id": number, "colour": channels or colour})
+        return rows
+    return []
+
+
+def _text_rows(text: str) -> list[Any]:
     lines = [line.replace('"', "").strip(" ,;\t") for line in text.splitlines()]
     lines = [line for line in lines if line and not re.match(r"#(?![0-9a-fA-F]{6})|sep=", line)]
-    while has_header and lines and not re.search(r"\d", lines[0]):
-        del lines[0]
     if any(
         re.fullmatch(r"[\d.e-]+(\s+[\d.e-]+){3,}|.*\.(jpe?g|png)\b.*", line, re.IGNORECASE) for line in lines
     ):

@@ -105,6 +105,14 @@ def test_a_new_split_may_not_overlap_an_old_test_set(scenes, tmp_path):
         damage_inst.convert(scenes, out=tmp_path / "set.json", split="50,50")
 
 
+def test_a_results_folder_converts_to_its_reviewed_photos(tmp_path):
+    labels = write_coco(tmp_path / "in.json", {save(tmp_path / "p/a.png", grain()): [block(5, 5, 30, 3)]})
+    damage_inst.inspect(tmp_path / "p", annotations=labels, out=tmp_path / "results")
+    damage_inst.convert(tmp_path / "results", out=tmp_path / "o.json")
+    [entry] = load_dataset(tmp_path / "o.json").entries
+    assert (entry.path.name, [defect.area for defect in entry.drawn()]) == ("a.png", [90])
+
+
 def test_a_misspelt_class_to_drop_is_refused(scenes, tmp_path):
     with pytest.raises(InputError, match="Did you mean crack"):
         damage_inst.convert(scenes, out=tmp_path / "set.json", drop="crak")

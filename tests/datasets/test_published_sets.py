@@ -59,7 +59,7 @@ VALUE_LEGENDS = {
     "classes.txt": "spalling\ncrack\n",  # the value 2 shows that it counts from 1
     "label_map.txt": "2: crack\n0: concrete\n1: spalling\n",
     "masks/_classes.csv": "Pixel Value, Class\n0, background\n1, spalling\n2, crack\n",
-    "classes.csv": "name;id\nbackground;0\ncrack;2\nspalling;1\n",
+    "classes.csv": "Name;Remarks;ID\nbackground;;0\ncrack;all, even fine;2.0\nspalling;;1\n",
     "labelmap.txt": "# label:color_rgb:parts:actions\nbackground:0,0,0::\nspall:9,8,7::\ncrack:7,8,9::\n",
     "bridges.yml": "names:\n  0: background\n  1: spalling\n  2: crack\n",
     "id2label.json": {"0": "unlabeled", "1": "spalling", "2": "crack"},

@@ -49,7 +49,8 @@ def name_codes(paths: Sequence[Path], legend: Legend | None, context: Context) -
     if has_colours and not colours and not any(map(is_colour, numbers)) and not context.numbered:
         return Naming(_in_rising_order(counts, classes, paths[0].parent), classes, by_index)
     names: dict[int, str] = {}
-    if legend and not counts.keys() <= {BLACK, *context.numbered}:
+    settled = {BLACK, WHITE, *context.numbered} if context.numbered else {BLACK}  # without the legend
+    if legend and not counts.keys() <= settled:
         names = colours if has_colours else _legend_values(legend, counts, classes, colours, context)
     names = {BLACK: BACKGROUND.name, colour_code(IGNORED.colour): IGNORED.name, **names, **context.numbered}
     if not has_colours and (_is_damage(names[BLACK]) or counts.keys() - {BLACK, WHITE}):
@@ -73,9 +74,10 @@ def _legend_values(
     elif BLACK in names and all(map(_is_damage, names.values())):  # it lists no background, as YOLO's don't
         if max(names) + 1 not in values:
             from_one = ",".join(f"{number + 1}={name}" for number, name in names.items())
+            from_zero = ",".join(f"{number}={name}" for number, name in {**names, 0: "background"}.items())
             raise InputError(
-                f"{legend.path}: lists no background, so the masks may count its classes from 0 or from 1. "
-                f"Say which, as in --classes {from_one}."
+                f"{legend.path}: lists no background. If the masks count its classes from 1, give "
+                f"--classes {from_one}; if {names[0]} is the background, --classes {from_zero}."
             )
         names = {number + 1: name for number, name in names.items()}
     if WHITE in names and find_class(names[WHITE], [VOID]) and 1 in names:  # Pascal VOC's word for ignored
