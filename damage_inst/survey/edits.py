@@ -10,10 +10,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import AfterValidator, Field, PositiveFloat, ValidationError
 
 from damage_inst.core.classes import DamageClass, class_named
 from damage_inst.core.outline import Outline
+from damage_inst.measure.grades import Grade
 from damage_inst.measure.scale import Scale
 from damage_inst.survey.findings import Finding, Proposal
 from damage_inst.survey.stored import Stored
@@ -30,6 +31,8 @@ class Decisions:
     reviewed: dict[str, set[str | None]] = field(default_factory=lambda: defaultdict(set))  # class: models
     scale: Scale | None = None
     element: str | None = None
+    masked: list[Outline] = field(default_factory=list)  # the regions that are not to be inspected
+    joined: set[str] = field(default_factory=set)  # the ids of findings that have become part of another
 
 
 class Edit(Stored):
@@ -126,6 +129,62 @@ class Note(FindingEdit):
         return replace(finding, note=self.text)
 
 
+class SetGauge(FindingEdit):
+    """Its greatest width, as read on site. None goes back to the width that the photo gives."""
+
+    kind: Literal["set_gauge"] = "set_gauge"
+    width_mm: PositiveFloat | None
+
+    def changed(self, finding: Finding, decisions: Decisions) -> Finding:
+        return replace(finding if self.width_mm is None else _confirmed(finding), gauge_mm=self.width_mm)
+
+
+class SetGrade(FindingEdit):
+    """An engineer's grade, which comes before the rule's. None goes back to that."""
+
+    kind: Literal["set_grade"] = "set_grade"
+    grade: str | None
+    reason: str = ""
+
+    def changed(self, finding: Finding, decisions: Decisions) -> Finding:
+        if self.grade is None:
+            return replace(finding, engineer_grade=None)
+        return replace(_confirmed(finding), engineer_grade=Grade(self.grade, self.reason))
+
+
+class Join(FindingEdit):
+    """It and `other` are one, with this outline. It takes over what a person has said of the other."""
+
+    kind: Literal["join"] = "join"
+    other: str  # a finding's id
+    outline: Outline
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return self.finding, self.other
+
+    def changed(self, finding: Finding, decisions: Decisions) -> Finding:
+        other = decisions.findings.get(self.other, finding)
+        decisions.joined.add(self.other)
+        return replace(
+            _edited(finding),
+            outline=self.outline,
+            note="\n".join(dict.fromkeys(filter(None, [finding.note, other.note]))),
+            gauge_mm=max(filter(None, [finding.gauge_mm, other.gauge_mm]), default=None),
+            engineer_grade=finding.engineer_grade or other.engineer_grade,
+        )
+
+
+class MaskOut(PhotoEdit):
+    """A region that is not to be inspected. What lies in it is left out, whichever model finds it."""
+
+    kind: Literal["mask_out"] = "mask_out"
+    outline: Outline
+
+    def apply(self, decisions: Decisions) -> None:
+        decisions.masked.append(self.outline)
+
+
 class Draw(PhotoEdit):
     """Damage that no model gave."""
 
@@ -189,6 +248,27 @@ class SetElement(PhotoEdit):
         decisions.element = self.element
 
 
+class Part(PhotoEdit):
+    """The two photos show different places. Without `other`, the photo overlaps none."""
+
+    kind: Literal["part"] = "part"
+    other: int | None = None  # a photo's id
+
+    def apply(self, decisions: Decisions) -> None:
+        """Nothing: surfaces are made from the edits themselves."""
+
+
+class Tie(PhotoEdit):
+    """The two photos show the same points. Two fix a shift, turn and zoom; four or more a slant too."""
+
+    kind: Literal["tie"] = "tie"
+    other: int  # a photo's id
+    points: tuple[tuple[float, float, float, float], ...] = Field(min_length=2)  # x, y here; x, y in `other`
+
+    def apply(self, decisions: Decisions) -> None:
+        """Nothing: as `Part`."""
+
+
 class Undo(Edit):
     """Takes one edit back, and leaves all others standing. To redo, undo the `Undo`."""
 
@@ -200,7 +280,23 @@ class Undo(Edit):
 
 
 AnyEdit = Annotated[
-    Reject | Restore | Confirm | Redraw | ChangeClass | Note | Draw | Review | SetScale | SetElement | Undo,
+    Reject
+    | Restore
+    | Confirm
+    | Redraw
+    | ChangeClass
+    | Note
+    | SetGauge
+    | SetGrade
+    | Join
+    | MaskOut
+    | Draw
+    | Review
+    | SetScale
+    | SetElement
+    | Part
+    | Tie
+    | Undo,
     Field(discriminator="kind"),
 ]
 
@@ -213,6 +309,7 @@ class LoggedEdit(Stored):
     time: datetime
     edit: AnyEdit
     origin: str = ""  # the labels that it was read from, if it was
+    with_previous: bool = False  # made in one go with the edit before it, as the two halves of a split are
     model: str | None  # the one whose findings were showing
     proposals: tuple[Proposal, ...] = ()  # its subjects, as that or an earlier model gave them
 

@@ -1,7 +1,7 @@
 """A finding, from what a model proposed to what stands after a person's edits."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import cv2
@@ -11,7 +11,7 @@ from damage_inst.core.classes import DamageClass
 from damage_inst.core.defect import Defect
 from damage_inst.core.outline import Outline
 from damage_inst.measure.fields import Fields, measured_fields
-from damage_inst.measure.grades import Grade
+from damage_inst.measure.grades import Grade, Rule
 from damage_inst.measure.measures import Measures
 from damage_inst.reports.data import Lines
 from damage_inst.survey.stored import Stored
@@ -76,6 +76,8 @@ class Finding:
     doubtful: bool = False
     rejected: bool = False
     note: str = ""
+    gauge_mm: float | None = None  # its greatest width, as a person read it on site
+    engineer_grade: Grade | None = None
     proposal: Proposal | None = None  # what it began as; None if a person drew it
     measurement: Measurement | None = None  # None until `Survey.measure` has seen this outline
     grade: Grade | None = None
@@ -85,9 +87,39 @@ class Finding:
         """Whether the exports hold it."""
         return not (self.rejected or self.doubtful)
 
+    @property
+    def graded_by_engineer(self) -> bool:
+        return self.engineer_grade is not None
+
+    def measured(self, measurement: Measurement | None, rule: Rule | None) -> "Finding":
+        """With its `measurement` and its grade by `rule`. A gauge and an engineer come before those."""
+        if measurement is None:
+            return replace(self, grade=self.engineer_grade)
+        said = _gauged(measurement.fields, self.gauge_mm) if self.gauge_mm else {}
+        if self.engineer_grade:
+            said["grade_origin"] = "engineer"
+        if said:
+            measurement = measurement.model_copy(update={"fields": measurement.fields | said})
+        by_rule = rule.grade(self.cls.name, measurement.fields) if rule else None
+        return replace(self, measurement=measurement, grade=self.engineer_grade or by_rule)
+
     def defect(self) -> Defect:
         """Its mask."""
         return self.outline.to_defect(self.cls, 1.0 if self.score is None else self.score)
+
+
+def _gauged(fields: Fields, width_mm: float) -> Fields:
+    """The `fields` that a gauge reading changes."""
+    changes: Fields = {
+        "width_origin": "gauge",
+        "width_max_mm": width_mm,
+        "width_max_is_bound": False,
+        "width_max_uncertainty_mm": None,
+    }
+    mean = fields.get("width_mean_mm")
+    if isinstance(mean, int | float) and mean > width_mm:
+        changes |= {"width_mean_mm": width_mm, "width_mean_is_bound": True, "width_mean_uncertainty_mm": None}
+    return changes
 
 
 def measurement_key(cls: DamageClass, outline: Outline) -> str:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
-from damage_inst.core.classes import DamageClass, class_named
-from damage_inst.core.defect import Defect
+from damage_inst.core.classes import IGNORED, DamageClass, class_named
+from damage_inst.core.defect import Defect, paint
 from damage_inst.core.outline import Outline
 from damage_inst.survey import overlap
 from damage_inst.survey.edits import Decisions, LoggedEdit
@@ -46,7 +47,27 @@ def standing_findings(
         if reviewed_with and model not in reviewed_with:  # a person has said that there is no more of it
             finding = replace(finding, doubtful=True)
         findings.append(finding)
-    return findings
+    return _unmasked([each for each in findings if each.id not in decisions.joined], decisions.masked)
+
+
+def _unmasked(findings: Sequence[Finding], masked: Sequence[Outline]) -> list[Finding]:
+    """What is left of `findings` outside the `masked` regions."""
+    left = []
+    for finding in findings:
+        near = tuple(region for region in masked if all(region.box.within(finding.outline.box).shape))
+        if not near:
+            left.append(finding)
+        elif outline := _outside(finding.outline, near):
+            left.append(replace(finding, outline=outline))
+    return left
+
+
+@lru_cache(maxsize=1024)  # a photo's state is asked for again after each edit
+def _outside(outline: Outline, regions: tuple[Outline, ...]) -> Outline | None:
+    defect = outline.to_defect(IGNORED)
+    covered = paint((region.to_defect(IGNORED) for region in regions), defect.box)
+    rest = defect.redrawn(defect.mask & ~covered, defect.x, defect.y)
+    return Outline.of(rest, outline.size) if rest else None
 
 
 def _unreviewed(proposal: Proposal, cls: DamageClass) -> Finding:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from damage_inst.core.classes import DamageClass, in_order
+from damage_inst.core.outline import Outline
 from damage_inst.measure.scale import Scale
 from damage_inst.survey.edits import Decisions, LoggedEdit
 from damage_inst.survey.findings import Finding
@@ -26,6 +27,11 @@ class PhotoState:
     def reported(self) -> list[Finding]:
         """The findings that the exports hold."""
         return [finding for finding in self.findings if finding.is_reported]
+
+    @property
+    def masked(self) -> list[Outline]:
+        """The regions that are not to be inspected. No finding reaches into them."""
+        return self.decisions.masked
 
     @property
     def element(self) -> str:

@@ -1,7 +1,6 @@
 """`Survey`: the one object through which a survey is read and changed."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import Self
@@ -16,7 +15,9 @@ from damage_inst.survey.edits import (
     ChangeClass,
     Draw,
     FindingEdit,
+    Join,
     LoggedEdit,
+    MaskOut,
     Redraw,
     Review,
     Undo,
@@ -104,8 +105,7 @@ class Survey:
             measurement = measurements.get(measurement_key(finding.cls, finding.outline))
             if measurement and measurement.on_marker and finding.id not in decisions.findings:
                 continue
-            grade = rule.grade(finding.cls.name, measurement.fields) if rule and measurement else None
-            findings.append(replace(finding, measurement=measurement, grade=grade))
+            findings.append(finding.measured(measurement, rule))
         findings.sort(
             key=lambda each: (classes.index(each.cls), -each.outline.area, each.outline.box, each.id)
         )
@@ -141,7 +141,7 @@ class Survey:
             Each with its number and time, and with what the survey fills in, such as a drawing's id.
         """
         with self.database.transaction():
-            return [self._append(edit, origin) for edit in edits]
+            return [self._append(edit, origin, with_previous=place > 0) for place, edit in enumerate(edits)]
 
     def undo(self, *numbers: int) -> list[LoggedEdit]:
         """Take back the edits with these `numbers`. Undoing what this returns brings them back."""
@@ -182,9 +182,9 @@ class Survey:
             ]
             self.records.add_detection(photo_id, model, proposals)
 
-    def _append(self, edit: AnyEdit, origin: str) -> LoggedEdit:
+    def _append(self, edit: AnyEdit, origin: str, with_previous: bool) -> LoggedEdit:
         photo = self.records.photo(self._photo_of(edit))
-        if isinstance(edit, Draw | Redraw):
+        if isinstance(edit, Draw | Redraw | Join | MaskOut):
             self._check_outline(edit.outline, photo)
         if isinstance(edit, Draw | ChangeClass):
             edit = edit.model_copy(update={"cls": self._class_name(edit.cls)})
@@ -203,6 +203,7 @@ class Survey:
                 time=datetime.now(UTC),
                 edit=edit,
                 origin=origin,
+                with_previous=with_previous,
                 model=photo.model,
                 proposals=proposals,
             )
