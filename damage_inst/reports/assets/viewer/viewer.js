@@ -39,6 +39,7 @@ class Viewer {
     element.tabIndex = 0;
     element.prepend(svg("svg", { "aria-hidden": "true" }, this.#world, this.#labelLayer));
     element.addEventListener("keydown", (event) => this.handleKey(event));
+    element.addEventListener("pointermove", () => element.classList.remove("by-keyboard"));
     new Gestures(this);
     new ResizeObserver(() => (this.#framed ? this.#framed() : this.#draw())).observe(element);
   }
@@ -163,7 +164,10 @@ class Viewer {
     return hits.map(({ shape }) => shape).reverse();
   }
 
-  /** Arrows pan (finely, with Shift), + and - zoom, and 0 fits. Every other key is left alone. */
+  /**
+   * Arrows pan (finely, with Shift), + and - zoom, and 0 fits. With a tool, Space taps at a ring in the middle.
+   * Every other key is left alone.
+   */
   handleKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
     const step = event.shiftKey ? 4 : 60;
@@ -176,10 +180,12 @@ class Viewer {
       "=": () => this.zoomBy(1.5),
       "-": () => this.zoomBy(1 / 1.5),
       0: () => this.fit(),
+      " ": this.tool && (() => this.tap(this.screenCentre, event)),
     }[event.key];
     if (!action) return;
     event.preventDefault();
     action();
+    this.element.classList.toggle("by-keyboard", Boolean(this.tool));
   }
 
   #fittingZoom([width, height] = this.#photo.size) {
