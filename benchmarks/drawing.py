@@ -45,7 +45,10 @@ def longest_course(crack: Defect) -> tuple[Points, float]:
 def trace(dataset: Path, most: int | None) -> None:
     """Trace each connected label from the two ends of its longest course."""
     random = np.random.default_rng(0)
-    tallies: dict[str, list[Tally]] = {"unbranched, to the label": [], "all, to the course between the ends": []}
+    tallies: dict[str, list[Tally]] = {
+        "unbranched, to the label": [],
+        "all, to the course between the ends": [],
+    }
     seconds = []
     for entry in load_dataset(dataset).entries[:most]:
         pixels = entry.pixels()

@@ -34,7 +34,9 @@ def search_window(points: Points, size: tuple[int, int]) -> Box:
     """The part of a photo of `size`, its width and height, that a trace through `points` looks at."""
     longest = max((math.dist(a, b) for a, b in pairwise(points)), default=0)
     (x0, y0), (x1, y1) = points.min(axis=0).astype(int).tolist(), points.max(axis=0).astype(int).tolist()
-    return Box(x0, y0, x1 + 1, y1 + 1).grown(max(round(_DETOUR * longest), _LEAST_ROOM)).within(Box(0, 0, *size))
+    return (
+        Box(x0, y0, x1 + 1, y1 + 1).grown(max(round(_DETOUR * longest), _LEAST_ROOM)).within(Box(0, 0, *size))
+    )
 
 
 def trace_crack(pixels: Pixels, points: Points, cls: DamageClass, reach: float = 4) -> Defect:
@@ -66,7 +68,9 @@ def _snapped(pixels: Pixels, point: Points, reach: float) -> Points:
     plainness = _plainness(cv2.cvtColor(pixels[window.slices()], cv2.COLOR_RGB2GRAY))
     rows, columns = np.ogrid[window.y0 : window.y1, window.x0 : window.x1]
     away = np.hypot(columns - x, rows - y) / max(reach, 1)
-    row, column = np.unravel_index(np.argmax((plainness + 1e-6) * (1 - away**2 / 2) * (away <= 1)), away.shape)
+    row, column = np.unravel_index(
+        np.argmax((plainness + 1e-6) * (1 - away**2 / 2) * (away <= 1)), away.shape
+    )
     return np.array([column + window.x0, row + window.y0], float)
 
 
