@@ -10,7 +10,7 @@ from damage_inst.measure.width import Widths
 
 _MOST_IN_STEADY = 1.5  # what one station may add to the mean, in steadied widths
 _SPREAD_IN_MEAN = 0.05  # the ends and junctions that are left out may differ from the rest
-_SWELLING, _SWELLING_LENGTH = 2, 5  # times the usual width, for less than so many of its own widths
+_SWELLING, _SWELLING_LENGTH = 2, 2  # times the usual width, for less than so many of its own widths
 _SWELLING_MARGIN = 30  # pixels that steadying adds to that length
 _MOSTLY = 0.75  # a width is exact when this share of its stations is
 
