@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from damage_inst.io.photos import read_photo as read_photo
     from damage_inst.measure.marker import write_marker_sheet as write_marker_sheet
     from damage_inst.measure.measures import measure_defect as measure_defect
+    from damage_inst.survey.deliver import report as report
     from damage_inst.survey.run import inspect as inspect
     from damage_inst.training.ablation import ablate as ablate
     from damage_inst.training.export import export as export
@@ -39,6 +40,7 @@ _MODULES = {
     "load_model": "detection.models",
     "measure_defect": "measure.measures",
     "read_photo": "io.photos",
+    "report": "survey.deliver",
     "train": "training.run",
     "write_marker_sheet": "measure.marker",
 }

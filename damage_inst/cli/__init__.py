@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from damage_inst.cli import check, convert, evaluate, export, inspect, marker, train
+from damage_inst.cli import check, convert, evaluate, export, inspect, marker, report, train
 from damage_inst.cli.lists import CommandWithLists
 from damage_inst.core.errors import InputError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(inspect.inspect)
+app.command()(report.report)
 app.command()(marker.marker)
 app.command()(convert.convert)
 app.command()(check.check)

@@ -4,33 +4,42 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from damage_inst.core.classes import DamageClass
 from damage_inst.core.defect import Defect
 from damage_inst.io.photos import Pixels, fitted
 
 
-def overlay(
-    pixels: Pixels, defects: Sequence[Defect], longest: int = 1600, full_width: int | None = None
-) -> Pixels:
-    """The photo, shrunk to at most `longest`, with each defect tinted and outlined in its class's colour.
+def overlay(pixels: Pixels, defects: Sequence[Defect], longest: int = 1600) -> Pixels:
+    """The photo `pixels`, shrunk to at most `longest`, with `defects` drawn in their classes' colours."""
+    picture = fitted(pixels, longest)
+    ordered = sorted(defects, key=lambda defect: -defect.area)
+    return outlined(
+        picture, [(each.cls, each.outlines) for each in ordered], picture.shape[1] / pixels.shape[1]
+    )
 
-    If `pixels` are already shrunk, `full_width` is that of the photo that the defects were found in.
+
+def outlined(
+    picture: Pixels, shapes: Sequence[tuple[DamageClass, Sequence[NDArray]]], scale: float
+) -> Pixels:
+    """A copy of `picture` with `shapes` tinted and outlined, and the slender ones on top.
+
+    Each shape is a class and its rings, which `scale` takes to the pixels of `picture`.
     """
-    picture = fitted(pixels, longest).copy()
-    scale = picture.shape[1] / (full_width or pixels.shape[1])
-    tinted = picture.copy()
-    ordered = sorted(defects, key=lambda defect: (defect.cls.slender, -defect.area))
     # OpenCV's coordinates are pixel centres, here in sixteenths.
-    shapes = [
-        ([np.rint((ring * scale - 0.5) * 16).astype(np.int32) for ring in d.outlines], d.cls) for d in ordered
+    placed = [
+        ([np.rint((ring * scale - 0.5) * 16).astype(np.int32) for ring in rings], cls.colour)
+        for cls, rings in sorted(shapes, key=lambda shape: shape[0].slender)
     ]
-    for rings, cls in shapes:
-        cv2.fillPoly(tinted, rings, cls.colour, shift=4)
-    picture = cv2.addWeighted(picture, 0.7, tinted, 0.3, 0)
-    for rings, cls in shapes:
-        cv2.polylines(picture, rings, True, cls.colour, 1, cv2.LINE_AA, shift=4)
-    return picture
+    tinted = picture.copy()
+    for rings, colour in placed:
+        cv2.fillPoly(tinted, rings, colour, shift=4)
+    drawn: Pixels = cv2.addWeighted(picture, 0.7, tinted, 0.3, 0)
+    for rings, colour in placed:
+        cv2.polylines(drawn, rings, True, colour, 1, cv2.LINE_AA, shift=4)
+    return drawn
 
 
 def montage(pictures: Sequence[Pixels], captions: Sequence[str], columns: int) -> Pixels:

@@ -1,7 +1,7 @@
 """The plain data that every report is made from. It holds no rejected or doubtful finding."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +12,16 @@ from damage_inst.core.outline import Outline
 from damage_inst.measure.grades import Grade, Rule
 from damage_inst.measure.quality import PhotoQuality
 from damage_inst.measure.scale import Scale
+from damage_inst.reports.details import Details
+from damage_inst.reports.surface_data import Comparison, Layout
+from damage_inst.reports.units import UnitSystem
 
 Cell = bool | float | str | None
 REGISTER_SIZES = (
     *("length_mm", "width_max_mm", "area_mm2"),
     *("length_px", "width_max_px", "area_px"),
-    "width_max_is_bound",
+    *("width_max_is_bound", "width_max_uncertainty_mm", "width_max_uncertainty_px", "width_note"),
+    *("extent_mm", "extent_px", "width_origin"),
 )
 
 
@@ -61,6 +65,7 @@ class ReportedPhoto:
     reviewed: Sequence[DamageClass]  # those that a person has been over the whole photo for
     findings: Sequence[ReportedFinding]
     rejected: int  # how many more a person has rejected
+    masked: Sequence[Outline] = ()  # regions that a person has left out of the inspection
 
     @property
     def faults(self) -> Sequence[str]:
@@ -83,6 +88,11 @@ class RegisterEntry:
     status: str
     note: str
 
+    @property
+    def grade_name(self) -> str:
+        """Empty if it has none."""
+        return (self.grade.name if self.grade else None) or ""
+
 
 @dataclass(frozen=True)
 class Report:
@@ -93,3 +103,7 @@ class Report:
     photos: Sequence[ReportedPhoto]
     register: Sequence[RegisterEntry]
     failures: Sequence[str]  # a sentence for each file that was not inspected
+    layout: Layout = field(default_factory=Layout)
+    comparison: Comparison | None = None
+    details: Details = field(default_factory=Details)
+    units: UnitSystem = "si"

@@ -1,113 +1,131 @@
-"""`report.html`. The page holds the table; each photo's outlines load when it is shown."""
+"""`report.html`: the client's view of a report. A photo's own files load when it is shown."""
 
-import json
-from collections.abc import Iterator, Sequence
-from datetime import date
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import cv2
 import jinja2
-import numpy as np
 
 from damage_inst import __version__
-from damage_inst.core.classes import name_key
-from damage_inst.io.files import replacing, write_text
-from damage_inst.reports.data import Report, ReportedFinding, ReportedPhoto
-from damage_inst.reports.rows import finding_row, quality_cells
-from damage_inst.reports.tables import SUMS_NOTE
-
-PAGE_DATA = "photos"  # the folder of each photo's preview and outlines, which is handed over with the page
-_UNCERTAINTIES = ("width_mean_uncertainty", "width_max_uncertainty")
-_FIELDS = (
-    *("id", "class", "score", "grade", "width_mean_is_bound", "width_max_is_bound", "direction_deg"),
-    "width_note",
-    *(
-        f"{measure}_{unit}"
-        for measure in ("length", "width_mean", "width_max", "extent", "spacing", *_UNCERTAINTIES)
-        for unit in ("px", "mm")
-    ),
-    *("area_px", "area_mm2"),
-)
+from damage_inst.io.files import replacing
+from damage_inst.reports.data import RegisterEntry, ReportedPhoto
+from damage_inst.reports.photo_files import PAGE_DATA, TILE, needs_tiles, svg_path
+from damage_inst.reports.surface_data import ReportedSurface
+from damage_inst.reports.text.blocks import class_name, hex_colour
+from damage_inst.reports.text.defects import defect_facts
+from damage_inst.reports.text.facts import Facts
+from damage_inst.reports.text.scope import photo_table
+from damage_inst.reports.text.sections import sections
+from damage_inst.reports.units import MM_IN
 
 
-def write_shapes(path: Path, photo: ReportedPhoto) -> None:
-    """Write the outlines of `photo` to `path` as a script: a page opened from disk may not read files."""
-    shapes = {finding.id: _shape(finding) for finding in photo.findings}
-    write_text(path, f"shapesLoaded({json.dumps(path.stem)}, {json.dumps(shapes, separators=(',', ':'))});\n")
+def write_page(path: Path, facts: Facts, embedded: Iterable[tuple[str, str]] = ()) -> None:
+    """Write the page of a report.
 
-
-def _shape(finding: ReportedFinding) -> dict[str, Any]:
-    lines, widest = finding.lines(), (finding.fields.get("widest_x"), finding.fields.get("widest_y"))
-    return {
-        "box": finding.outline.box,
-        "outline": _svg_path([_simplified(ring) for ring in finding.mask().outlines], "Z"),
-        "centreline": _svg_path(lines.centrelines, ""),
-        "widest": None if None in widest else widest,
-        "profile": [branch.tolist() for branch in lines.profile],
-    }
-
-
-def _simplified(ring: np.ndarray) -> np.ndarray:
-    simple = cv2.approxPolyDP(ring, 0.8, True)
-    return simple if len(simple) >= 3 else ring
-
-
-def _svg_path(lines: Sequence[np.ndarray], end: str) -> str:
-    return "".join(
-        "M" + " ".join(f"{round(value, 1):g}" for value in line.ravel().tolist()) + end for line in lines
+    Args:
+        path: The file to write.
+        facts: Of the report.
+        embedded: The name and the JSON of each file that the page holds. It needs the others beside it.
+    """
+    report = facts.report
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "assets"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-
-
-def write_page(path: Path, report: Report) -> None:
-    """Write the page for `report` to `path`. It needs the folder `PAGE_DATA` beside it."""
-    templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "assets"), autoescape=True)
-    rule = report.rule
-    ladders = [(cls.name, rule.ladders.get(name_key(cls.name))) for cls in report.classes] if rule else []
+    templates.globals["zip"] = zip
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     settings = {
-        "classes": {cls.name: cls.to_json()["color"] for cls in report.classes},
-        "fields": (*_FIELDS, "reason"),
-        "graded": rule is not None,
-        "grades": [  # class, grade, reason, and how far up its ladder it is
-            [name, *ladder.describe(i), i / (len(ladder.bands) - 1) if len(ladder.bands) > 1 else 0.5]
-            for name, ladder in ladders
-            for i in range(len(ladder.bands) if ladder else 0)
-            if ladder
-        ],
+        "classes": {class_name(cls): hex_colour(cls.colour) for cls in report.classes},
+        "elements": [facts.element_name(element) for element in facts.elements],
+        "widthUnit": [facts.units.fine, MM_IN[facts.units.fine]],
+        "folder": PAGE_DATA,
+        "tile": TILE,
     }
-    page = templates.get_template("report.html").stream(
+    page = templates.get_template("page/report.html").stream(
         report=report,
+        cover=facts.cover(),
+        sections=sections(facts),
+        photo_table=photo_table(facts),
         settings=settings,
-        photos=_photos(report),
-        sums_note=SUMS_NOTE,
-        today=date.today().isoformat(),
+        views=_views(facts),
+        defects=(_defect(facts, entry) for entry in facts.worst_first),
+        embedded=embedded,
         version=__version__,
     )
-    with replacing(path) as scratch:
-        page.dump(str(scratch), encoding="utf-8", errors="replace")
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(page)
 
 
-def _photos(report: Report) -> Iterator[dict[str, Any]]:
-    for photo in report.photos:
-        rows = []
-        for finding in photo.findings:
-            row = finding_row(photo, finding, report.rule)
-            rows.append([*(row[key] for key in _FIELDS), finding.grade.reason if finding.grade else ""])
-        yield {
-            "name": photo.name,
-            "data": f"{PAGE_DATA}/{photo.key}",
-            "key": photo.key,
-            "size": photo.size,
-            "element": photo.element,
-            "scale": f"{photo.scale.mm_per_px:.3g} mm/px, from {photo.scale.origin}" if photo.scale else None,
-            "finest": _finest_crack(photo),
-            "rows": rows,
-        }
+def _views(facts: Facts) -> Iterator[dict[str, Any]]:
+    """The pictures that the viewer can show: the photos, in the order of their numbers, and then the maps."""
+    yield from (_photo(facts, photo) for photo in facts.report.photos)
+    yield from (_map(facts, surface) for surface in facts.report.layout.surfaces)
 
 
-def _finest_crack(photo: ReportedPhoto) -> str | None:
-    cells = quality_cells(photo)
-    for unit in ("mm", "px"):
-        if finest := cells.get(f"finest_crack_{unit}"):
-            return f"could show cracks from {finest} {unit}"
-    return "could show no crack" if cells else None
+def _photo(facts: Facts, photo: ReportedPhoto) -> dict[str, Any]:
+    scale = f"{facts.scale(photo)}, from {photo.scale.origin}" if photo.scale else facts.scale(photo)
+    finest = facts.finest_crack([photo])
+    remarks = [scale, f"finest crack: {finest}" if finest else "", *photo.faults]
+    remarks.append("the grey part was not inspected" if photo.masked else "")
+    return {
+        "title": f"Photo {facts.photo_numbers[photo.name]}",
+        "name": photo.name,
+        "element": facts.element_name(photo.element),
+        "size": photo.size,
+        "remarks": " · ".join(filter(None, remarks)),
+        "key": photo.key,
+        "hasTiles": bool(photo.findings) and needs_tiles(photo.size),
+    }
+
+
+def _map(facts: Facts, surface: ReportedSurface) -> dict[str, Any]:
+    shapes = {}
+    for each in surface.defects:
+        if corners := [(*line.min(axis=0), *line.max(axis=0)) for line in (*each.rings, *each.lines)]:
+            left, top, right, bottom = zip(*corners, strict=True)
+            shapes[each.defect] = {
+                "outline": svg_path(each.rings, closed=True) + svg_path(each.lines, closed=False),
+                "box": [int(min(left)), int(min(top)), int(max(right)) + 1, int(max(bottom)) + 1],
+                "colour": hex_colour(each.colour),
+                "anchor": [round(float(at), 1) for at in each.label_at],
+                "kind": "line" if len(each.lines) else "",
+            }
+    return {
+        "title": f"Map {facts.map_numbers[surface.name]}",
+        "name": surface.name,
+        "element": facts.element_name(surface.element),
+        "size": surface.size,
+        "remarks": " ".join(surface.remarks),
+        "picture": surface.mosaic,
+        "shapes": shapes,
+        "legend": [(hex_colour(colour), facts.units.restated(text)) for colour, text in surface.legend],
+    }
+
+
+def _defect(facts: Facts, entry: RegisterEntry) -> dict[str, Any]:
+    sizes = {
+        "width": ("width_max_mm", "width_max_px", facts.width(entry)),
+        "reach": ("length_mm", "length_px", facts.reach(entry)),
+        "area": ("area_mm2", "area_px", facts.size(entry, "area")),
+    }
+    if not entry.cls.slender:
+        sizes["reach"] = "extent_mm", "extent_px", facts.reach(entry)
+    views = [
+        (facts.photo_numbers[facts.findings[finding][0].name] - 1, finding) for finding in entry.findings
+    ]
+    if entry.surface in facts.map_numbers:
+        views.append((len(facts.report.photos) + facts.map_numbers[entry.surface] - 1, entry.defect))
+    return {
+        "number": entry.defect,
+        "element": facts.element_name(entry.element),
+        "class": class_name(entry.cls),
+        "grade": facts.grade_cell(entry),
+        "status": entry.status,
+        "change": facts.change(entry),
+        "note": entry.note,
+        "views": views,  # the index of each, with the id of its shape there; the best one first
+        "facts": defect_facts(facts, entry),
+        **{name: (entry.sizes.get(mm), entry.sizes.get(px), text) for name, (mm, px, text) in sizes.items()},
+    }

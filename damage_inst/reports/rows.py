@@ -1,8 +1,13 @@
 """The columns of the tables, and the rows under them."""
 
+from collections.abc import Iterable, Iterator
+
 from damage_inst.measure.fields import ADDED_COLUMNS
 from damage_inst.measure.grades import Rule
-from damage_inst.reports.data import Cell, RegisterEntry, ReportedFinding, ReportedPhoto
+from damage_inst.reports.condition_states import STATES, ElementCondition
+from damage_inst.reports.data import Cell, RegisterEntry, Report, ReportedFinding, ReportedPhoto
+from damage_inst.reports.quantities import Quantity
+from damage_inst.reports.units import MM_IN
 
 Row = dict[str, Cell]
 
@@ -25,6 +30,11 @@ PHOTO_COLUMNS = (
     *("photo", "element", "defects", "mm_per_px", "scale_origin", "longitude", "latitude"),
     *("blur_px", "finest_crack_px", "finest_crack_mm", "take_again", "remarks"),
 )
+QUANTITY_COLUMNS = (
+    *("element", "class", "grade", "count", "length_m", "area_m2"),
+    *("without_scale", "unreviewed", "length_ft", "area_ft2", "length_mm", "area_mm2"),
+)
+CONDITION_COLUMNS = ("element", "class", "unit", "total", *STATES, "left_out")
 
 
 def scale_cells(photo: ReportedPhoto) -> Row:
@@ -82,6 +92,11 @@ def finding_row(photo: ReportedPhoto, finding: ReportedFinding, rule: Rule | Non
     return {column: cells.get(column) for column in FINDING_COLUMNS}
 
 
+def finding_rows(report: Report) -> Iterator[Row]:
+    """The rows of defects.csv for `report`."""
+    return (finding_row(photo, finding, report.rule) for photo in report.photos for finding in photo.findings)
+
+
 def register_row(entry: RegisterEntry) -> Row:
     """The row of register.csv for `entry`."""
     cells = {
@@ -96,3 +111,32 @@ def register_row(entry: RegisterEntry) -> Row:
         "note": entry.note,
     }
     return {column: cells.get(column) for column in REGISTER_COLUMNS}
+
+
+def quantity_row(quantity: Quantity) -> Row:
+    """The row of quantities.csv for `quantity`."""
+    total = quantity.total
+    cells: Row = {
+        **vars(total),
+        "element": quantity.element,
+        "class": quantity.cls.name,
+        "grade": quantity.grade,
+    }
+    for unit in ("m", "ft"):
+        if total.length_mm is not None:
+            cells[f"length_{unit}"] = round(total.length_mm / MM_IN[unit], 7)
+        if total.area_mm2 is not None:
+            cells[f"area_{unit}2"] = round(total.area_mm2 / MM_IN[unit] ** 2, 10)
+    return {column: cells.get(column) for column in QUANTITY_COLUMNS}
+
+
+def condition_rows(conditions: Iterable[ElementCondition]) -> Iterator[Row]:
+    """The rows of condition_states.csv for `conditions`: each element, and then each class in it."""
+    for each in conditions:
+        whole = {"total": each.size.total, **each.states, "left_out": each.left_out}
+        parts = [
+            {"class": cls.name, **dict.fromkeys(STATES, 0), **states} for cls, states in each.by_class.items()
+        ]
+        for amounts in (whole, *parts):
+            cells: Row = {"element": each.element, "unit": each.size.unit.replace("²", "2"), **amounts}
+            yield {column: cells.get(column) for column in CONDITION_COLUMNS}

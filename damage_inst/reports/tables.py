@@ -1,45 +1,53 @@
-"""The findings and the register as CSV, COCO and a workbook, and the photos' positions as GeoJSON."""
+"""The findings, the register and the quantities as CSV or COCO, and the photos' positions as GeoJSON."""
 
 import csv
 import json
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
-
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
 
 from damage_inst.datasets.formats.coco import CocoWriter
 from damage_inst.io.files import replacing, write_text
 from damage_inst.io.spreadsheet import inert
 from damage_inst.reports.data import Report
 from damage_inst.reports.rows import (
+    CONDITION_COLUMNS,
     FINDING_COLUMNS,
-    PHOTO_COLUMNS,
+    QUANTITY_COLUMNS,
     REGISTER_COLUMNS,
     Row,
+    condition_rows,
     finding_row,
-    photo_row,
+    finding_rows,
     quality_cells,
+    quantity_row,
     register_row,
     scale_cells,
 )
-
-SUMS_NOTE = "Totals are sums over photos, so a defect that is in two overlapping photos counts twice."
-_SHEET_ROWS = 1_048_575  # Excel's limit, less the header
-_SUMMED = ("length_mm", "area_mm2")
+from damage_inst.reports.text.facts import Facts
 
 
 def write_csv(path: Path, report: Report) -> None:
     """Write a row for each finding of `report` to `path`."""
-    rows = (finding_row(photo, finding, report.rule) for photo in report.photos for finding in photo.findings)
-    _write_rows(path, FINDING_COLUMNS, rows)
+    _write_rows(path, FINDING_COLUMNS, finding_rows(report))
 
 
 def write_register(path: Path, report: Report) -> None:
     """Write a row for each defect of `report` to `path`."""
     _write_rows(path, REGISTER_COLUMNS, map(register_row, report.register))
+
+
+def write_quantities(path: Path, facts: Facts) -> None:
+    """Write a row for each element, class and grade in `facts` to `path`."""
+    _write_rows(path, QUANTITY_COLUMNS, map(quantity_row, facts.quantities))
+
+
+def write_condition_states(path: Path, facts: Facts) -> None:
+    """Write the elements in `facts` whose total quantity is known to `path`. With none, there is no file."""
+    if facts.conditions:
+        _write_rows(path, CONDITION_COLUMNS, condition_rows(facts.conditions))
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _write_rows(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
@@ -97,70 +105,3 @@ def write_geojson(path: Path, report: Report) -> None:
         write_text(path, json.dumps({"type": "FeatureCollection", "features": features}))
     else:
         path.unlink(missing_ok=True)
-
-
-class _Sheet:
-    """A table that is written a row at a time, and goes on in another sheet when one is full."""
-
-    def __init__(self, book: xlsxwriter.Workbook, name: str, header: tuple[str, ...]) -> None:
-        self._book, self._name, self._header, self._count = book, name, header, 0
-        self._open(name)
-
-    def _open(self, name: str) -> None:
-        self._sheet = self._book.add_worksheet(name)
-        self._sheet.write_row(0, 0, self._header, self._book.add_format({"bold": True, "bottom": 1}))
-        self._sheet.freeze_panes(1, 1)
-        for column, title in enumerate(self._header):
-            self._sheet.set_column(
-                column, column, 32 if column == 0 or "rule" in title else max(len(title) + 4, 14)
-            )
-
-    def add(self, *cells: Any) -> None:
-        full, row = divmod(self._count, _SHEET_ROWS)
-        if full and not row:
-            self._open(f"{self._name} {full + 1}")
-        for column, cell in enumerate(cells):
-            if cell is None:
-                continue
-            # `write` would take "{=...}" for a formula, whatever the workbook's options say.
-            if isinstance(cell, str):
-                self._sheet.write_string(row + 1, column, cell)
-            elif isinstance(cell, bool):
-                self._sheet.write_boolean(row + 1, column, cell)
-            else:
-                self._sheet.write_number(row + 1, column, cell)
-        self._sheet.autofilter(0, 0, row + 1, len(self._header) - 1)
-        self._count += 1
-
-
-def write_workbook(path: Path, report: Report) -> None:
-    """Write the findings, totals and photos of `report` to `path`, a sheet each."""
-    with replacing(path) as scratch:
-        book = xlsxwriter.Workbook(scratch, {"constant_memory": True})
-        defects = _Sheet(book, "Defects", FINDING_COLUMNS)
-        totals = _Sheet(book, "Totals", ("element", "class", "grade", "count", *_SUMMED, "without_scale"))
-        photos = _Sheet(book, "Photos", PHOTO_COLUMNS)
-        sums: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
-        for photo in report.photos:
-            photos.add(*photo_row(photo).values())
-            for finding in photo.findings:
-                row: dict[str, Any] = finding_row(photo, finding, report.rule)
-                defects.add(*row.values())
-                known = {key: row[key] for key in _SUMMED if row[key] is not None}
-                sums[photo.element, row["class"], row["grade"] or ""].update(
-                    {"count": 1, "without_scale": int(not known), **known}
-                )
-        for group, total in sorted(sums.items()):
-            totals.add(*group, *(total.get(key) for key in ("count", *_SUMMED, "without_scale")))
-        about = _Sheet(book, "About", ("item", "value"))
-        about.add("Title", report.title)
-        about.add("Findings from", report.source)
-        about.add("Looked for", ", ".join(cls.name for cls in report.classes))
-        about.add("Grades", report.rule.title if report.rule else "none")
-        about.add("Totals", SUMS_NOTE)
-        for failure in report.failures:
-            about.add("Not inspected", failure)
-        try:
-            book.close()
-        except FileCreateError as error:
-            raise error.args[0] from None  # the OSError that it wraps

@@ -22,13 +22,20 @@ from damage_inst.measure.photo_csv import PhotoNotes
 from damage_inst.measure.photo_scale import PhotoScale, scale_photo
 from damage_inst.measure.quality import PhotoQuality, judge_photo
 from damage_inst.measure.scale import Scale
+from damage_inst.reports.photo_files import (
+    PREVIEW_SIDE,
+    Tiles,
+    cut_tiles,
+    needs_tiles,
+    simple_rings,
+    tiles_at,
+)
 from damage_inst.survey.edits import ScaleJson
 from damage_inst.survey.findings import Measurement, measurement_key
 from damage_inst.survey.model_choice import ModelChoice
 from damage_inst.survey.photos import PhotoFile
 from damage_inst.survey.stored import Stored, digest_of
 
-PREVIEW_SIDE = 1600  # pixels on the longer side
 _PREVIEW_QUALITY = 82
 
 
@@ -86,6 +93,7 @@ class Outcome:
     measurements: dict[str, Measurement] = field(default_factory=dict)  # by `measurement_key`
     detected: list[Detected] | None = None  # None if no model looked
     preview: bytes | None = None  # a JPEG file
+    tiles: Tiles | None = None  # of what was measured, so that the exports need not decode the photo again
 
 
 def attempt(job: Job) -> Outcome | InputError:
@@ -104,11 +112,14 @@ def run_job(job: Job, pixels: Pixels | None = None) -> Outcome:
         pixels = job.file.pixels()
     scaled = _scale(job.file, pixels, job.sources)
     outcome = Outcome(job.reading or _read(job, pixels, scaled))
+    wants_tiles, rings = needs_tiles(job.file.size) and (job.wants_preview or job.model), []
 
     def measure(defect: Defect, outline: Outline) -> None:
         measures = measure_defect(defect, pixels, scaled.scale)
         key = measurement_key(defect.cls, outline)
         outcome.measurements[key] = Measurement.of(measures, scaled.is_on_marker(defect))
+        if wants_tiles:
+            rings.append(simple_rings(defect))
 
     for cls, outline in job.outlines:
         measure(outline.to_defect(cls), outline)
@@ -121,6 +132,8 @@ def run_job(job: Job, pixels: Pixels | None = None) -> Outcome:
                 measure(defect, outline)
     if job.wants_preview:
         outcome.preview = make_preview(pixels)
+    if rings:
+        outcome.tiles = cut_tiles(pixels, tiles_at(rings, job.file.size))
     return outcome
 
 

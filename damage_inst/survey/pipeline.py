@@ -10,6 +10,7 @@ from damage_inst.detection.models import model_file
 from damage_inst.io.files import file_digest, write_bytes
 from damage_inst.io.parallel import bounded_map
 from damage_inst.io.progress import track
+from damage_inst.reports.photo_files import PhotoFiles
 from damage_inst.survey.exports import preview_path
 from damage_inst.survey.model_choice import ModelChoice
 from damage_inst.survey.photo_job import Job, Outcome, attempt
@@ -107,6 +108,8 @@ def run_jobs(survey: Survey, plan: Plan, executor: Executor, ahead: int) -> Iter
 def _store(survey: Survey, photo: Photo, job: Job, outcome: Outcome) -> None:
     if outcome.preview:
         write_bytes(preview_path(survey.folder, photo), outcome.preview)
+    if outcome.tiles:
+        PhotoFiles(survey.folder, photo.key).write_tiles(outcome.tiles)
     with survey.database.transaction():
         if job.model and outcome.detected is not None:
             survey.add_detection(photo.id, job.model.key, outcome.detected)

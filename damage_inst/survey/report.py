@@ -54,6 +54,8 @@ def make_report(survey: Survey, states: Sequence[PhotoState], failures: Sequence
         photos=[_reported(state, numbers) for state in states],
         register=register,
         failures=failures,
+        details=settings.details,
+        units=settings.units,
     )
 
 

@@ -7,6 +7,8 @@ from pydantic import PositiveFloat
 
 from damage_inst.io.files import bundled, relative_name
 from damage_inst.measure.grades import Rule
+from damage_inst.reports.details import Details
+from damage_inst.reports.units import UnitSystem
 from damage_inst.survey.stored import Stored
 
 
@@ -54,6 +56,8 @@ class Settings(Stored):
     rule: RuleChoice | None = None
     labelme: bool = False
     dxf: bool = False
+    details: Details = Details()
+    units: UnitSystem = "si"
 
 
 class Model(Stored):

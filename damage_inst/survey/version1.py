@@ -23,7 +23,7 @@ from damage_inst.io.parallel import threaded_map
 from damage_inst.io.photos import fitted, photo_size, read_photo
 from damage_inst.io.progress import track
 from damage_inst.measure.photo_csv import PhotoNotes
-from damage_inst.reports.page import PAGE_DATA
+from damage_inst.reports.photo_files import PAGE_DATA
 from damage_inst.survey import labelme_folder
 from damage_inst.survey.corrections import Label, LabelCopy, save_copy
 from damage_inst.survey.edits import Draw, Review

@@ -188,7 +188,7 @@ def test_drawings_positions_and_the_workbook_read_back(labelled, tmp_path):
         "{=2+2}",
         pytest.approx(3200),
     )
-    assert ("{=2+2}", "spalling", "at least CS2", 1, None, 3200, 0) in list(book["Totals"].values)
+    assert ("{=2+2}", "spalling", "at least CS2", 1, None, 3200, 0) in [r[:7] for r in book["Totals"].values]
 
 
 def test_a_marker_gives_the_scale_and_is_no_defect(models, tmp_path):
