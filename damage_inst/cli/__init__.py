@@ -1,12 +1,13 @@
 """The `damage-inst` command: it parses, calls the library, and prints."""
 
+import io
 import sys
 from collections.abc import Sequence
 
 import typer
 
 from damage_inst.cli import check, convert, evaluate, export, inspect, marker, report, train
-from damage_inst.cli.lists import CommandWithLists
+from damage_inst.cli.command import Command
 from damage_inst.core.errors import InputError
 
 app = typer.Typer(
@@ -17,15 +18,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(inspect.inspect)
-app.command()(report.report)
-app.command()(marker.marker)
-app.command()(convert.convert)
-app.command()(check.check)
-app.command(cls=CommandWithLists)(train.train)
-app.command("eval")(evaluate.evaluate)
-app.command(cls=CommandWithLists)(train.ablate)
-app.command(cls=CommandWithLists)(export.export)
+app.command(cls=Command)(inspect.inspect)
+app.command(cls=Command)(report.report)
+app.command(cls=Command)(marker.marker)
+app.command(cls=Command)(convert.convert)
+app.command(cls=Command)(check.check)
+app.command(cls=Command)(train.train)
+app.command("eval", cls=Command)(evaluate.evaluate)
+app.command(cls=Command)(train.ablate)
+app.command(cls=Command)(export.export)
 
 
 @app.callback()
@@ -37,6 +38,8 @@ def _before_any_command() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit with 0 when done, 1 when some files failed, and 2 on a bad call or input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it may lack a file name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="damage-inst")
     except InputError as error:

@@ -45,7 +45,7 @@ def convert(
         str | None,
         Option(metavar="80,20", help="Write FILE_train, _val and _test, by source photo; or `none`."),
     ] = None,
-    seed: Annotated[int, Option(help="For --split.")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="For --split.")] = 0,
     source_pattern: SourcePattern = None,
     to: Annotated[str, Option(metavar="coco|labelme|yolo|masks", help="The format to write.")] = "coco",
 ) -> None:
