@@ -8,11 +8,10 @@ INFERENCE:
   GLANCE: true
   REACH: 32
   RULES:
-    crack: {min_score: 0.5, evidence: 50}
-    efflorescence: {min_score: 0.5}
-    spalling: {min_score: 0.5}
-    rebar: {min_score: 0.5}
-    void: {min_score: 0.5}
+    crack: {evidence: 50}
+    efflorescence: {smoothing: 2.0}
+    spalling: {smoothing: 2.0}
+    rebar: {smoothing: 1.0}
 SOLVER: {BASE_LR: 0.002, WEIGHT_DECAY: 0.05, MAX_ITER: 1200}
 TEST: {EVAL_PERIOD: 600}
 OUTPUT_DIR: runs/accurate

@@ -51,7 +51,7 @@ def _verified(
             continue  # the whole network has outlined it already
         if voucher:
             verified.append(replace(candidate, score=voucher.score))
-        elif candidate.score >= rule.min_score:
+        elif spec.reports(candidate):
             verified.append(verifier(candidate))
         else:
             verified.append(candidate)  # doubtful as it is, and not worth the time

@@ -33,7 +33,7 @@ def propose(sight: Sight, spec: ModelSpec) -> list[Defect]:
                 candidates.append(
                     replace(region, score=score(belief[region.box.slices()][region.mask], rule))
                 )
-    return [each for each in candidates if each.score >= min(DOUBTFUL, spec.rule(each.cls).min_score)]
+    return [each for each in candidates if each.score >= min(DOUBTFUL, spec.reporting_line(each.cls))]
 
 
 def _inside(belief: Belief, rule: ClassRule) -> Mask:

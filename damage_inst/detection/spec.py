@@ -56,9 +56,13 @@ class ModelSpec:
     def rule(self, cls: DamageClass) -> ClassRule:
         return self.rules.get(cls.name, ClassRule())
 
+    def reporting_line(self, cls: DamageClass) -> float:
+        """The least score of a finding. Even with no `min_score`, what verifying refutes is not one."""
+        rule = self.rule(cls)
+        return rule.min_score or (rule.threshold if self.context else 0)
+
     def reports(self, defect: Defect) -> bool:
-        """Whether `defect` is on or above its class's reporting line."""
-        return defect.score >= self.rule(defect.cls).min_score
+        return defect.score >= self.reporting_line(defect.cls)
 
     def to_json(self) -> str:
         classes = [cls.to_json() for cls in self.classes]

@@ -36,7 +36,7 @@ class Verifier:
             window = self._window_on(place)
             columns, rows = (points[lie_in(points, window)] - window[:2]).T
             best = max(best, score(self._windows[window][index][rows, columns], rule))
-            if best >= rule.min_score:
+            if best >= spec.reporting_line(candidate.cls):
                 break
         return replace(candidate, score=best)
 

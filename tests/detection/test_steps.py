@@ -62,6 +62,12 @@ def test_only_what_the_whole_network_confirms_is_reported():
     assert [(each.y, each.score) for each in doubtful] == [(500, pytest.approx(0.56, abs=0.02))]
 
 
+def test_a_class_without_a_rule_is_verified_too():
+    pixels = wall()
+    pixels[100, 50:950], pixels[300, 50:950] = CRACKED, CABLE
+    assert [each.y for each in Detector(TwoNetworks(replace(SPEC, rules={})))(pixels)] == [100]
+
+
 def test_the_whole_network_looks_only_where_something_was_proposed():
     network, pixels = TwoNetworks(), wall()
     assert Detector(network)(pixels) == [] and network.windows == 0
