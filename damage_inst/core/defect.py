@@ -1,7 +1,7 @@
 """The one type for labels and predictions, and the geometry of sets of them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,9 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from damage_inst.core.classes import DamageClass
+from damage_inst.core.runs import Runs
 
 Mask = NDArray[np.bool_]
 Points = NDArray[np.float64]  # (n, 2): x, y
+
+_LARGE_BOX = 2**24  # pixels, which is more than most photos have
+_THIN = 1 / 64  # the share of such a box under which its mask is kept as runs
 
 
 class Box(NamedTuple):
@@ -48,27 +52,54 @@ class Box(NamedTuple):
         return Box(min(x0), min(y0), max(x1), max(y1))
 
 
+def is_mostly_empty(shape: tuple[int, ...], area: int) -> bool:
+    """Whether a mask of this `shape` with so many pixels is better kept as `Runs`."""
+    return shape[0] * shape[1] > max(_LARGE_BOX, area / _THIN)
+
+
+class _MaskField:
+    """Keeps a mask in the defect's `pixels`: as it is, or as runs if it is large and mostly empty."""
+
+    def __get__(self, defect: "Defect | None", _: type) -> Mask:
+        if defect is None:
+            raise AttributeError("mask")  # which tells `dataclass` that it has no default
+        return defect.pixels[:, :] if isinstance(defect.pixels, Runs) else defect.pixels
+
+    def __set__(self, defect: "Defect", mask: Mask | Runs) -> None:
+        if isinstance(mask, np.ndarray) and mask.size > _LARGE_BOX:
+            mask = Runs.of(mask) if is_mostly_empty(mask.shape, int(np.count_nonzero(mask))) else mask
+        vars(defect)["pixels"] = mask
+
+
 @dataclass(frozen=True, eq=False)
 class Defect:
-    """One piece of damage. The mask is cropped to its box, so memory follows the damage."""
+    """One piece of damage, whose memory follows the damage and not the photo.
+
+    The mask is cropped to its box. That of a very long, thin defect is drawn anew each time that it is asked
+    for, so take a part of it by slicing `pixels`.
+    """
 
     cls: DamageClass
-    mask: Mask  # (height, width) of the box; never empty
+    mask: _MaskField = _MaskField()  # (height, width) of the box; never empty
     x: int = 0  # the box's left column in the photo
     y: int = 0  # the box's top row
     score: float = 1.0  # a label has 1
+    pixels: Mask | Runs = field(init=False, repr=False)  # the mask as it is kept
 
     @property
     def box(self) -> Box:
-        return Box(self.x, self.y, self.x + self.mask.shape[1], self.y + self.mask.shape[0])
+        height, width = self.pixels.shape
+        return Box(self.x, self.y, self.x + width, self.y + height)
 
     @cached_property
     def area(self) -> int:
-        return int(np.count_nonzero(self.mask))
+        return self.pixels.area if isinstance(self.pixels, Runs) else int(np.count_nonzero(self.pixels))
 
     @cached_property
     def outlines(self) -> list[NDArray[np.int32]]:
         """The outer edges and the holes, each as (n, 2) pixel corners x, y in the photo."""
+        if isinstance(self.pixels, Runs):
+            return [ring + np.array([self.x, self.y], np.int32) for ring in self.pixels.rings()]
         # OpenCV traces pixel centres. At twice the size, each of those is next to one pixel corner.
         doubled = cv2.resize(as_bytes(self.mask), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
         contours, _ = cv2.findContours(doubled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
@@ -76,7 +107,16 @@ class Defect:
         return [ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)] for ring in rings]
 
     def moved(self, dx: int, dy: int) -> "Defect":
-        return replace(self, x=self.x + dx, y=self.y + dy)
+        return Defect(self.cls, self.pixels, self.x + dx, self.y + dy, self.score)
+
+    def holds(self, x: NDArray, y: NDArray) -> NDArray[np.bool_]:
+        """Whether each pixel of the photo, by its whole column `x` and row `y`, is one of its own."""
+        box = self.box
+        in_box = (x >= box.x0) & (x < box.x1) & (y >= box.y0) & (y < box.y1)
+        rows, columns = np.where(in_box, y - self.y, 0), np.where(in_box, x - self.x, 0)
+        if isinstance(self.pixels, Runs):
+            return in_box & self.pixels.holds(rows, columns)
+        return in_box & self.pixels[rows, columns]
 
     def redrawn(self, mask: NDArray, x: int, y: int) -> "Defect | None":
         """This defect with other pixels, or None if there are none."""
@@ -86,7 +126,7 @@ class Defect:
         part = self.box.within(window)
         if part == self.box:
             return self
-        return self.redrawn(self.mask[part.slices(self.x, self.y)], part.x0, part.y0)
+        return self.redrawn(self.pixels[part.slices(self.x, self.y)], part.x0, part.y0)
 
     def widened(self, pixels: int) -> "Defect":
         """With every pixel up to `pixels` steps away added, diagonal steps included."""
@@ -130,7 +170,7 @@ def paint(defects: Iterable[Defect], window: Box) -> Mask:
     for defect in defects:
         part = defect.box.within(window)
         if all(part.shape):
-            canvas[part.slices(window.x0, window.y0)] |= defect.mask[part.slices(defect.x, defect.y)]
+            canvas[part.slices(window.x0, window.y0)] |= defect.pixels[part.slices(defect.x, defect.y)]
     return canvas
 
 
@@ -145,7 +185,7 @@ def unite(parts: Sequence[Defect]) -> Defect:
 
 def shared_area(a: Defect, b: Defect) -> int:
     part = a.box.within(b.box)
-    return int(np.count_nonzero(a.mask[part.slices(a.x, a.y)] & b.mask[part.slices(b.x, b.y)]))
+    return int(np.count_nonzero(a.pixels[part.slices(a.x, a.y)] & b.pixels[part.slices(b.x, b.y)]))
 
 
 def nearby_pairs(defects: Sequence[Defect], reach: int = 0) -> Iterator[tuple[int, int]]:

@@ -35,16 +35,16 @@ def cut(defects: Iterable[Defect], size: int, overlap: float = 0.25) -> list[Def
 
 def _cut(defect: Defect, size: int, shared: int) -> list[Defect]:
     """Slice across the longer side into equal bands, then cut each part of each band in turn."""
-    length = max(defect.mask.shape)
+    length = max(defect.box.shape)
     if length <= size:
         return [defect]
-    upright = defect.mask.shape[0] == length
+    upright = defect.box.shape[0] == length
     count = math.ceil((length - shared) / (size - shared))
     starts = [i * (length - shared) // count for i in range(count + 1)]
     pieces = []
     for i in range(count):
         start, stop = starts[i], starts[i + 1] + shared
-        band = defect.mask[start:stop] if upright else defect.mask[:, start:stop]
+        band = defect.pixels[start:stop, :] if upright else defect.pixels[:, start:stop]
         # A part that only dips into the shared strip is whole in the neighbouring band.
         own_start = start + shared // 2 if i else 0
         own_stop = starts[i + 1] + shared // 2 if i < count - 1 else length
@@ -82,7 +82,7 @@ def join(pieces: Sequence[Defect], gap: int = 0) -> list[Defect]:
 
 def _cells(defect: Defect, size: int) -> set[Box]:
     """The squares of a grid that the defect lies in or next to."""
-    rows, columns = np.divmod(np.flatnonzero(defect.mask), defect.mask.shape[1])
+    rows, columns = np.divmod(np.flatnonzero(defect.mask), defect.box.shape[1])
     own = np.unique((columns + defect.x) // size + 1j * ((rows + defect.y) // size)).tolist()
     around = {
         (int(cell.real) + dx, int(cell.imag) + dy) for cell in own for dx in (-1, 0, 1) for dy in (-1, 0, 1)

@@ -8,16 +8,17 @@ from numpy.typing import NDArray
 from pycocotools import mask as coco_mask
 
 from damage_inst.core.classes import DamageClass
-from damage_inst.core.defect import Defect
+from damage_inst.core.defect import Box, Defect, is_mostly_empty
+from damage_inst.core.runs import Runs
 
 Rle = Mapping[str, Any]  # {"size": [height, width], "counts": compressed text or a list}
 
 
 def encode(defect: Defect, width: int, height: int) -> dict[str, Any]:
     """The defect, which must lie inside the photo, as compressed RLE."""
-    padded = np.pad(defect.mask, ((1, 1), (0, 0)))
-    rows, columns = np.divmod(np.flatnonzero(padded[1:] != padded[:-1]), padded.shape[1])
-    edges, repeats = np.unique((columns + defect.x) * height + rows + defect.y, return_counts=True)
+    runs = defect.pixels if isinstance(defect.pixels, Runs) else Runs.of(defect.pixels)
+    tops = (runs.columns + defect.x) * height + defect.y
+    edges, repeats = np.unique([tops + runs.starts, tops + runs.stops], return_counts=True)
     edges = edges[repeats == 1]  # a run that goes on from one column into the next has no edge there
     counts = np.diff(edges[edges < width * height], prepend=0, append=width * height)
     return compressed({"size": [height, width], "counts": counts})
@@ -57,11 +58,24 @@ def decode(rle: Rle, cls: DamageClass, score: float = 1.0) -> Defect | None:
     last_rows = rows + stops - starts
     top, bottom = (0, height) if last_rows.max() > height else (int(rows.min()), int(last_rows.max()))
     left, right = int(columns[0]), int(stops[-1] - 1) // height + 1
+    if is_mostly_empty((bottom - top, right - left), int((stops - starts).sum())):
+        return Defect(cls, _runs(starts, stops, height, Box(left, top, right, bottom)), left, top, score)
     box_starts = (columns - left) * (bottom - top) + rows - top
     edges = np.column_stack([box_starts, box_starts + stops - starts]).ravel()
     lengths = np.diff(edges, prepend=0, append=(right - left) * (bottom - top))
     by_column = np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(right - left, bottom - top)
     return Defect(cls, np.ascontiguousarray(by_column.T), left, top, score)
+
+
+def _runs(starts: NDArray[np.int64], stops: NDArray[np.int64], height: int, box: Box) -> Runs:
+    """COCO's runs, which go on from one column of `height` pixels into the next, as those of `box`."""
+    breaks = np.arange(box.x0, box.x1) * height
+    breaks = breaks[np.searchsorted(starts, breaks) > np.searchsorted(stops, breaks, side="right")]
+    starts, stops = (np.sort(np.concatenate([edges, breaks])) for edges in (starts, stops))
+    is_apart = (starts[1:] > stops[:-1]) | (starts[1:] % height == 0)  # a file may have gaps of no length
+    starts, stops = starts[np.append(True, is_apart)], stops[np.append(is_apart, True)]
+    columns, rows = np.divmod(starts, height)
+    return Runs(box.shape, columns - box.x0, rows - box.y0, rows - box.y0 + stops - starts)
 
 
 def _decompress(text: bytes) -> NDArray[np.int64]:

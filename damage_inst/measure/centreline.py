@@ -148,12 +148,8 @@ def _to_the_outline(points: Points, tips: tuple[bool, bool], defect: Defect, wid
 
 def contains(defect: Defect, points: NDArray) -> NDArray[np.bool_]:
     """Whether each x, y on the last axis lies in the defect."""
-    x, y = (
-        np.floor(points[..., axis] + 0.5).astype(int) - at for axis, at in enumerate((defect.x, defect.y))
-    )
-    height, width = defect.mask.shape
-    in_box = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-    return in_box & defect.mask[np.where(in_box, y, 0), np.where(in_box, x, 0)]
+    pixels = np.floor(points + 0.5).astype(int)
+    return defect.holds(pixels[..., 0], pixels[..., 1])
 
 
 def _long_axis(defect: Defect) -> tuple[Points, float]:
