@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from damage_inst.io.photos import read_photo as read_photo
     from damage_inst.measure.marker import write_marker_sheet as write_marker_sheet
     from damage_inst.measure.measures import measure_defect as measure_defect
+    from damage_inst.survey.compare.run import compare as compare
     from damage_inst.survey.deliver import report as report
     from damage_inst.survey.run import inspect as inspect
     from damage_inst.training.ablation import ablate as ablate
@@ -31,6 +32,7 @@ _MODULES = {
     "InputError": "core.errors",
     "ablate": "training.ablation",
     "check": "datasets.check",
+    "compare": "survey.compare.run",
     "convert": "datasets.convert",
     "cross_validate": "training.repeats",
     "evaluate": "evaluation.evaluate",

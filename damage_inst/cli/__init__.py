@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from damage_inst.cli import check, convert, evaluate, export, inspect, marker, report, train
+from damage_inst.cli import check, compare, convert, evaluate, export, inspect, marker, report, train
 from damage_inst.cli.command import Command
 from damage_inst.core.errors import InputError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command(cls=Command)(inspect.inspect)
 app.command(cls=Command)(report.report)
+app.command(cls=Command)(compare.compare)
 app.command(cls=Command)(marker.marker)
 app.command(cls=Command)(convert.convert)
 app.command(cls=Command)(check.check)

@@ -85,6 +85,12 @@ def inspect(
     echo(f"Inspected {counted(result.photos, 'photo')}{reused}. Looked for, and found:")
     for name, count in result.defects.items():
         echo(f"  {name}: {count}")
+    if result.surfaces:
+        echo(f"Drew {counted(result.surfaces, 'crack map')} in {out / 'maps'}")
+    if result.apart:
+        echo(
+            f"Joined {counted(result.apart, 'photo')} to no other. Damage that two of them show counts twice."
+        )
     if result.rejected:
         echo(f"Left out {counted(result.rejected, 'rejected finding')}.")
     if result.unscaled:

@@ -15,6 +15,7 @@ from damage_inst.measure.marker_scale import MIN_SIDE, find_marker, is_on_marker
 from damage_inst.measure.photo_csv import PhotoNotes
 from damage_inst.measure.scale import Scale
 
+FOR_ALL_PHOTOS = "the scale given for all photos"
 _MARKERS_AGREE = 0.05  # as a share of a length
 _CLICK = 1.5  # pixels that the distance between two points may be off by
 _NEAREST_IN_FOCALS = 3  # nearer than this, a real lens is far from a thin one
@@ -42,7 +43,7 @@ def scale_photo(
     *,
     marker_mm: float | None = None,
     mm_per_px: float | None = None,
-    page: int = 0,
+    camera: Camera | None = None,
 ) -> PhotoScale:
     """The scale of one photo, from the most particular source that has one.
 
@@ -54,9 +55,9 @@ def scale_photo(
         notes: What the photo CSV says of it.
         marker_mm: The side of the printed marker, if one is to be looked for.
         mm_per_px: The scale given for all photos.
-        page: Which page of a TIFF it is.
+        camera: What took it, if that has been read already, or is not in the first page of `path`.
     """
-    camera, remarks = read_camera(path, page), []
+    camera, remarks = camera or read_camera(path), []
     marker = None
     if marker_mm:
         marker = find_marker(pixels, marker_mm, camera.optics.focal_px if camera.optics else None)
@@ -77,7 +78,7 @@ def scale_photo(
                     f"{error} Use the camera's own file, or give it mm_per_px or two points."
                 ) from error
         elif mm_per_px:
-            scale = Scale.uniform(mm_per_px, "the scale given for all photos")
+            scale = Scale.uniform(mm_per_px, FOR_ALL_PHOTOS)
         elif camera.laser_range_mm:
             try:
                 scale = _from_laser(camera, camera.laser_range_mm)

@@ -50,7 +50,7 @@ class Scale:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            **vars(self),
+            **{name: getattr(self, name) for name in _StoredScale.model_fields},
             "homography": self.homography.tolist(),
             "lens": self.lens.model_dump(mode="json"),
             "anchor": list(self.anchor),

@@ -31,7 +31,7 @@ def write_dxf(path: Path, photo: ReportedPhoto) -> None:
         if scale and finding.fields.get("area_mm2") is None:  # off the marker's plane
             continue
         defect = finding.mask()
-        style = {"layer": re.sub(r'[<>/\\":;?*|=`,]', "_", defect.cls.name)}
+        style = {"layer": layer_name(defect.cls.name)}
         if style["layer"] not in drawing.layers:
             drawing.layers.add(style["layer"]).rgb = defect.cls.colour
         for ring in defect.outlines:
@@ -43,3 +43,8 @@ def write_dxf(path: Path, photo: ReportedPhoto) -> None:
         label.set_placement(placed(np.array([centroid]))[0])
     with replacing(path) as scratch:
         drawing.saveas(scratch)
+
+
+def layer_name(words: str) -> str:
+    """`words`, without the signs that CAD refuses in a layer's name."""
+    return re.sub(r'[<>/\\":;?*|=`,\s]', lambda sign: " " if sign[0].isspace() else "_", words)[:255]

@@ -105,7 +105,7 @@ def register_row(entry: RegisterEntry) -> Row:
         "element": entry.element,
         "surface": entry.surface,
         "class": entry.cls.name,
-        "photos": "; ".join(entry.photos),
+        "photos": "; ".join(dict.fromkeys(entry.photos)),
         "grade": entry.grade.name if entry.grade else None,
         "status": entry.status,
         "note": entry.note,

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from damage_inst.core.classes import DamageClass
 from damage_inst.core.defect import Points
 
@@ -30,7 +33,7 @@ class MappedDefect:
     colour: Colour  # by its grade, or failing that its width or class
     lines: Sequence[Points]  # the centrelines of a slender defect
     rings: Sequence[Points]  # the outer edges and holes of any other
-    label_at: tuple[float, float]  # a point on it
+    label_at: tuple[float, float]  # a point on it: its widest, if it has one
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class ReportedSurface:
     defects: Sequence[MappedDefect]
     legend: Sequence[tuple[Colour, str]]
     remarks: Sequence[str]  # sentences, such as that its photos' scales disagree
+    # A raster's own coordinates: the 3×3 map to them from the mosaic's pixels.
+    to_ground: NDArray[np.float64] | None = None
 
 
 class PhotoApart(NamedTuple):
@@ -67,6 +72,9 @@ class Layout:
     # From a defect's number, lone photos' too; None without a scale.
     # Defects with the same `RegisterEntry.surface` are in one frame, so their shapes may be united.
     shape_mm: Callable[[str], Shape | None] = _no_shape
+    shape_degrees: Callable[[str], Shape | None] = (
+        _no_shape  # as longitude and latitude, if it is on a raster
+    )
 
 
 @dataclass(frozen=True)

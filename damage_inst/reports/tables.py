@@ -29,28 +29,28 @@ from damage_inst.reports.text.facts import Facts
 
 def write_csv(path: Path, report: Report) -> None:
     """Write a row for each finding of `report` to `path`."""
-    _write_rows(path, FINDING_COLUMNS, finding_rows(report))
+    write_rows(path, FINDING_COLUMNS, finding_rows(report))
 
 
 def write_register(path: Path, report: Report) -> None:
     """Write a row for each defect of `report` to `path`."""
-    _write_rows(path, REGISTER_COLUMNS, map(register_row, report.register))
+    write_rows(path, REGISTER_COLUMNS, map(register_row, report.register))
 
 
 def write_quantities(path: Path, facts: Facts) -> None:
     """Write a row for each element, class and grade in `facts` to `path`."""
-    _write_rows(path, QUANTITY_COLUMNS, map(quantity_row, facts.quantities))
+    write_rows(path, QUANTITY_COLUMNS, map(quantity_row, facts.quantities))
 
 
 def write_condition_states(path: Path, facts: Facts) -> None:
     """Write the elements in `facts` whose total quantity is known to `path`. With none, there is no file."""
     if facts.conditions:
-        _write_rows(path, CONDITION_COLUMNS, condition_rows(facts.conditions))
+        write_rows(path, CONDITION_COLUMNS, condition_rows(facts.conditions))
     else:
         path.unlink(missing_ok=True)
 
 
-def _write_rows(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(columns)

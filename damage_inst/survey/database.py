@@ -55,6 +55,27 @@ MIGRATIONS = [
     );
     CREATE TABLE exports (path TEXT PRIMARY KEY, stamp TEXT);
     """,
+    """
+    ALTER TABLE photos ADD COLUMN raster_window TEXT;
+    ALTER TABLE photos ADD COLUMN lent_scale TEXT;
+    CREATE TABLE comparison (only INTEGER PRIMARY KEY CHECK (only = 1), body TEXT NOT NULL);
+
+    -- Surfaces, which are derived.
+    CREATE TABLE summaries (photo INTEGER PRIMARY KEY REFERENCES photos, spots BLOB NOT NULL);
+    CREATE TABLE matches (
+        photo INTEGER REFERENCES photos, other INTEGER REFERENCES photos, body TEXT NOT NULL,
+        PRIMARY KEY (photo, other)
+    );
+    CREATE TABLE elements (element TEXT PRIMARY KEY, searched TEXT NOT NULL, laid_out TEXT NOT NULL);
+    CREATE TABLE placements (
+        photo INTEGER PRIMARY KEY REFERENCES photos, element TEXT NOT NULL, surface INTEGER NOT NULL,
+        x0 REAL NOT NULL, y0 REAL NOT NULL, x1 REAL NOT NULL, y1 REAL NOT NULL, body TEXT NOT NULL
+    );
+    CREATE INDEX placements_by_surface ON placements (surface, x0);
+    CREATE TABLE apart (
+        photo INTEGER PRIMARY KEY REFERENCES photos, element TEXT NOT NULL, reason TEXT NOT NULL
+    );
+    """,
 ]
 
 

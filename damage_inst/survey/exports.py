@@ -14,6 +14,7 @@ from damage_inst.io.parallel import threaded_map
 from damage_inst.io.progress import track
 from damage_inst.reports.data import Report, ReportedPhoto
 from damage_inst.reports.dxf import write_dxf
+from damage_inst.reports.geojson import write_defects_geojson
 from damage_inst.reports.overlays import write_overlay
 from damage_inst.reports.page import write_page
 from damage_inst.reports.photo_files import PAGE_DATA, PhotoFiles, cut_tiles, needs_tiles, tiles_at
@@ -34,6 +35,7 @@ from damage_inst.survey.report import make_report, measured_states
 from damage_inst.survey.state import PhotoState
 from damage_inst.survey.store import Survey
 from damage_inst.survey.stored import digest_of
+from damage_inst.survey.surfaces.maps import map_files
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +45,7 @@ _WHOLE_SURVEY: dict[str, Callable[[Path, Report], None]] = {
     "defects.csv": write_csv,
     "register.csv": write_register,
     "photos.geojson": write_geojson,
+    "defects.geojson": write_defects_geojson,
 }
 _WITH_TOTALS: dict[str, Callable[[Path, Facts], None]] = {
     "quantities.csv": write_quantities,
@@ -79,6 +82,7 @@ def write_exports(survey: Survey, settled: Mapping[int, PhotoState] | None = Non
         _photo_exports(survey.folder, state, photo, stems[state.photo.id], with_dxf)
         for state, photo in zip(states, report.photos, strict=True)
     ]
+    exports += [[_PhotoExport(*each) for each in files] for files in map_files(survey, states, report)]
     _update(survey, exports)
     _clear_previews(survey, states)
     labelme_folder.write_folder(survey, states if survey.settings.labelme else [], stems)

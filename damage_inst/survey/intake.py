@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -33,7 +33,13 @@ def name_from(top: Path, path: Path) -> str:
     return os.fsencode("/".join(path.parts[len(top.parts) :]) or path.name).decode(errors="replace")
 
 
-def take_in(survey: Survey, roots: Sequence[Path], paths: Sequence[Path], photo_csv: Path | None) -> Intake:
+def take_in(
+    survey: Survey,
+    roots: Sequence[Path],
+    paths: Sequence[Path],
+    photo_csv: Path | None,
+    labelled: Collection[Path] = (),
+) -> Intake:
     """Make the files `paths` the survey's photos. Those that are gone keep their edits, out of sight.
 
     A call that merely leaves photos out is refused, as it would replace the whole report with a part.
@@ -43,9 +49,10 @@ def take_in(survey: Survey, roots: Sequence[Path], paths: Sequence[Path], photo_
         roots: The files and folders as the call names them.
         paths: The photo files in those.
         photo_csv: Replaces all photos' notes. Without it, new photos get theirs from the one last given.
+        labelled: Those of `paths` that the call has labels for.
     """
     known = survey.records.photos()
-    found = scan(paths, known)
+    found = scan(paths, known, labelled)
     if not found.files:
         raise_all(list(found.failures.values()))
     pairs = match(found.files, known, partial(version1.resembles, survey.folder))

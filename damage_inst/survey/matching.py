@@ -1,18 +1,23 @@
 """Which files a call names, and which of the survey's photos each of them is."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from damage_inst.core.errors import InputError
+from damage_inst.core.defect import Box
+from damage_inst.core.errors import InputError, reading
+from damage_inst.io import rasters
 from damage_inst.io.files import file_digest
 from damage_inst.io.parallel import threaded_map
 from damage_inst.io.photo_search import search_photos
-from damage_inst.io.photos import page_name, photo_pages, photo_size
+from damage_inst.io.photos import check_size, page_name, photo_pages, photo_size
 from damage_inst.io.progress import track
 from damage_inst.survey.photos import Photo, PhotoFile, Signature
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -37,26 +42,36 @@ def gather(roots: Sequence[Path]) -> tuple[list[Path], dict[Path, str]]:
     return paths, passed_over
 
 
-def scan(paths: Sequence[Path], known: Iterable[Photo]) -> Scan:
-    """Identify each page of `paths`. A file that has stayed untouched as a `known` photo is not read."""
+def scan(paths: Sequence[Path], known: Sequence[Photo], labelled: Collection[Path] = ()) -> Scan:
+    """Identify each page of `paths`. A file that has stayed untouched as a `known` photo is not read.
+
+    A large raster is cut into windows, unless it is known whole or is `labelled`, as outlines need.
+    """
+    whole = {*labelled, *(each.file.digest or each.file.path for each in known if each.file.page == 0)}
     untouched: dict[tuple[Path, Signature], dict[int, PhotoFile]] = defaultdict(dict)
     for photo in known:
         if photo.file.digest:
             untouched[photo.file.path, photo.file.signature][photo.file.page] = photo.file
     result = Scan()
-    identified = threaded_map(partial(_identify, dict(untouched)), paths)
+    identified = threaded_map(partial(_identify, dict(untouched), whole), paths)
     for each in track(identified, "Finding photos", len(paths)):
         result.files += each.files
         result.failures |= each.failures
     return result
 
 
-def _identify(untouched: dict[tuple[Path, Signature], dict[int, PhotoFile]], path: Path) -> Scan:
+def _identify(
+    untouched: dict[tuple[Path, Signature], dict[int, PhotoFile]], whole: set[Path | str], path: Path
+) -> Scan:
     result = Scan()
     try:
         signature = Signature.of(path)
         known = untouched.get((path, signature), {})
+        ground = _ground(path)
         digest = next(iter(known.values())).digest if known else file_digest(path)
+        if ground:
+            file = PhotoFile(path, 0, digest, signature, ground.size)
+            return Scan(_windows(file, ground, known, is_whole=not whole.isdisjoint({path, digest})))
     except InputError as error:
         return Scan(failures={path: str(error)})
     for page in photo_pages(path):
@@ -67,6 +82,39 @@ def _identify(untouched: dict[tuple[Path, Signature], dict[int, PhotoFile]], pat
         except InputError as error:
             result.failures[path.with_name(page_name(path.name, page))] = str(error)
     return result
+
+
+def _ground(path: Path) -> rasters.Ground | None:
+    """None for an ordinary photo."""
+    if not rasters.is_raster(path):
+        return None
+    if rasters.has_rasterio():
+        return rasters.read_ground(path)
+    try:
+        photo_size(path)
+    except InputError as error:
+        raise InputError(f"{path}: {rasters.NEEDS_RASTERIO}") from error
+    log.warning("%s is inspected as a plain photo. %s", path.name, rasters.NEEDS_RASTERIO)
+    return None
+
+
+def _windows(
+    file: PhotoFile, ground: rasters.Ground, known: Collection[int], is_whole: bool
+) -> list[PhotoFile]:
+    """The windows of the raster `file` that hold data. Where some pages are `known`, those are the ones."""
+    boxes = rasters.window_boxes(ground.size)
+    if is_whole or len(boxes) == 1:
+        with reading(file.path):
+            check_size(*ground.size)
+        return [replace(file, window=rasters.Window(box=Box(0, 0, *ground.size), ground=ground))]
+    windows = [
+        replace(file, page=page, size=box.shape[::-1], window=rasters.Window(box=box, ground=ground))
+        for page, box in enumerate(boxes, start=1)
+        if (page in known if known else rasters.has_data(file.path, box))
+    ]
+    if not windows:
+        raise InputError(f"{file.path}: holds no data anywhere. Export it again.")
+    return windows
 
 
 def match(

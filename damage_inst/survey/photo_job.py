@@ -7,19 +7,21 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
+import cv2
+import numpy as np
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 from damage_inst.core.classes import DamageClass
-from damage_inst.core.defect import Defect
+from damage_inst.core.defect import Defect, Mask, as_bytes
 from damage_inst.core.errors import InputError
 from damage_inst.core.outline import Outline
 from damage_inst.io.photos import Pixels, fitted, open_image, read_exif
-from damage_inst.measure.exif import read_camera
+from damage_inst.measure.exif import Camera, read_camera
 from damage_inst.measure.fields import MEASURING_VERSION
 from damage_inst.measure.measures import measure_defect
 from damage_inst.measure.photo_csv import PhotoNotes
-from damage_inst.measure.photo_scale import PhotoScale, scale_photo
+from damage_inst.measure.photo_scale import FOR_ALL_PHOTOS, PhotoScale, scale_photo
 from damage_inst.measure.quality import PhotoQuality, judge_photo
 from damage_inst.measure.scale import Scale
 from damage_inst.reports.photo_files import (
@@ -33,10 +35,12 @@ from damage_inst.reports.photo_files import (
 from damage_inst.survey.edits import ScaleJson
 from damage_inst.survey.findings import Measurement, measurement_key
 from damage_inst.survey.model_choice import ModelChoice
-from damage_inst.survey.photos import PhotoFile
+from damage_inst.survey.photos import ASSUMED_METRES, PhotoFile
 from damage_inst.survey.stored import Stored, digest_of
 
 _PREVIEW_QUALITY = 82
+_NO_CAMERA = Camera(None, "is an orthophoto", None, None, None)
+_RIM = 8  # pixels along a raster's area of no data, whose edge a model takes for a crack
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class ScaleSources:
     notes: PhotoNotes
     marker_mm: float | None
     mm_per_px: float | None
+    placed: Scale | None = None  # from its surface or its raster
 
     @property
     def stamp(self) -> str:
@@ -54,6 +59,8 @@ class ScaleSources:
         if self.own:
             return digest_of(MEASURING_VERSION, self.own.to_json(), self.marker_mm)
         notes = {name: value for name, value in vars(self.notes).items() if value and name != "element"}
+        if self.placed:
+            notes["placed"] = self.placed.to_json()
         return digest_of(MEASURING_VERSION, notes, self.marker_mm, self.mm_per_px)
 
 
@@ -62,6 +69,8 @@ class Reading(Stored):
 
     stamp: str  # of the `ScaleSources` that it and the photo's measurements were made with
     scale: ScaleJson | None = None
+    is_scale_placed: bool = False  # it is that of its surface or its raster
+    focal_px: float | None = None
     remarks: tuple[str, ...] = ()  # sentences for the inspector
     position: tuple[float, float] | None = None  # longitude and latitude
     taken: datetime | None = None  # by the camera's clock
@@ -108,10 +117,10 @@ def attempt(job: Job) -> Outcome | InputError:
 
 def run_job(job: Job, pixels: Pixels | None = None) -> Outcome:
     """Do `job`, on `pixels` if the photo is in memory already."""
-    if pixels is None:
-        pixels = job.file.pixels()
-    scaled = _scale(job.file, pixels, job.sources)
-    outcome = Outcome(job.reading or _read(job, pixels, scaled))
+    pixels, valid = job.file.read() if pixels is None else (pixels, None)
+    camera = _NO_CAMERA if job.file.window else read_camera(job.file.path, job.file.page)
+    scaled = _scale(job.file, pixels, camera, job.sources)
+    outcome = Outcome(job.reading or _read(job, pixels, camera, scaled, is_whole=valid is None))
     wants_tiles, rings = needs_tiles(job.file.size) and (job.wants_preview or job.model), []
 
     def measure(defect: Defect, outline: Outline) -> None:
@@ -125,7 +134,7 @@ def run_job(job: Job, pixels: Pixels | None = None) -> Outcome:
         measure(outline.to_defect(cls), outline)
     if job.model:
         outcome.detected = []
-        for defect, doubtful in _detect(job.model, pixels):
+        for defect, doubtful in _within(_detect(job.model, pixels), valid):
             outline = Outline.of(defect, job.file.size)
             outcome.detected.append(Detected(defect.cls, outline, round(defect.score, 4), doubtful))
             if not doubtful:
@@ -150,28 +159,51 @@ def _detect(model: ModelChoice, pixels: Pixels) -> list[tuple[Defect, bool]]:
     return [(defect, False) for defect in seen.findings] + [(defect, True) for defect in seen.doubtful]
 
 
-def _scale(file: PhotoFile, pixels: Pixels, sources: ScaleSources) -> PhotoScale:
+def _within(detected: list[tuple[Defect, bool]], valid: Mask | None) -> list[tuple[Defect, bool]]:
+    """What of `detected` lies well inside the `valid` pixels."""
+    if valid is None:
+        return detected
+    inside = cv2.erode(as_bytes(valid), np.ones((2 * _RIM + 1,) * 2, np.uint8)).view(bool)
+    return [
+        (part, doubtful)
+        for defect, doubtful in detected
+        if (part := defect.redrawn(defect.mask & inside[defect.box.slices()], defect.x, defect.y))
+    ]
+
+
+def _scale(file: PhotoFile, pixels: Pixels, camera: Camera, sources: ScaleSources) -> PhotoScale:
     if sources.own:  # the marker is still looked for, so that its pattern is not taken for damage
-        marked = scale_photo(file.path, pixels, PhotoNotes(), marker_mm=sources.marker_mm, page=file.page)
+        marked = scale_photo(file.path, pixels, PhotoNotes(), marker_mm=sources.marker_mm, camera=camera)
         return replace(marked, scale=sources.own, remarks=())
-    return scale_photo(
+    scaled = scale_photo(
         file.path,
         pixels,
         sources.notes,
         marker_mm=sources.marker_mm,
         mm_per_px=sources.mm_per_px,
-        page=file.page,
+        camera=camera,
     )
+    placed, found = sources.placed, scaled.scale
+    if placed is None or (found and (found.origin != FOR_ALL_PHOTOS or placed.origin == ASSUMED_METRES)):
+        return scaled
+    remarks: tuple[str, ...] = ()
+    if placed.origin == ASSUMED_METRES:
+        remarks = (
+            "Its georeference names no unit, so it is taken to be in metres. If not, give --mm-per-px.",
+        )
+    return replace(scaled, scale=placed, remarks=remarks)
 
 
-def _read(job: Job, pixels: Pixels, scaled: PhotoScale) -> Reading:
+def _read(job: Job, pixels: Pixels, camera: Camera, scaled: PhotoScale, is_whole: bool) -> Reading:
     return Reading(
         stamp=job.sources.stamp,
         scale=scaled.scale.to_json() if scaled.scale else None,
+        is_scale_placed=scaled.scale is not None and scaled.scale is job.sources.placed,
+        focal_px=camera.optics.focal_px if camera.optics else None,
         remarks=scaled.remarks,
-        position=read_camera(job.file.path, job.file.page).position,
-        taken=_time_taken(job.file),
-        quality=judge_photo(pixels),
+        position=camera.position,
+        taken=None if job.file.window else _time_taken(job.file),
+        quality=judge_photo(pixels) if is_whole else None,
     )
 
 

@@ -16,7 +16,9 @@ from damage_inst.core.classes import DamageClass, in_order
 from damage_inst.core.errors import InputError, reading
 from damage_inst.core.outline import Outline
 from damage_inst.io.files import relative_name
+from damage_inst.io.rasters import Window
 from damage_inst.measure.photo_csv import PhotoNotes
+from damage_inst.measure.scale import Scale
 from damage_inst.survey.database import Database
 from damage_inst.survey.edits import LoggedEdit
 from damage_inst.survey.findings import Measurement, Proposal
@@ -97,8 +99,10 @@ class Records:
         path = Path(relative if relative == absolute or Path(relative).is_file() else absolute)
         with reading(self._database.path):
             notes, signature = _NOTES.validate_json(row["notes"]), _SIGNATURE.validate_json(row["signature"])
-        file = PhotoFile(path, row["page"], row["digest"], signature, (row["width"], row["height"]))
-        return Photo(row["id"], row["name"], file, notes, bool(row["present"]), row["model"])
+            window = Window.model_validate_json(row["raster_window"]) if row["raster_window"] else None
+            lent = Scale.from_json(json.loads(row["lent_scale"])) if row["lent_scale"] else None
+        file = PhotoFile(path, row["page"], row["digest"], signature, (row["width"], row["height"]), window)
+        return Photo(row["id"], row["name"], file, notes, bool(row["present"]), row["model"], lent)
 
     def save_photo(self, photo: int | None, name: str, file: PhotoFile, notes: PhotoNotes) -> int:
         """Add a photo, if `photo` is None, or note where it is now. Returns its id."""
@@ -112,6 +116,7 @@ class Records:
             "absolute_path": os.fsencode(file.path),
             "signature": json.dumps(file.signature),
             "notes": _NOTES.dump_json(notes).decode(),
+            "raster_window": file.window.model_dump_json() if file.window else None,
             "present": True,
         }
         names, marks = ", ".join(columns), ", ".join("?" * len(columns))

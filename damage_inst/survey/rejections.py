@@ -9,6 +9,7 @@ from pathlib import Path
 from damage_inst.core.arguments import Paths, name_list, path_list
 from damage_inst.core.errors import InputError, reading
 from damage_inst.survey.edits import Reject, Restore
+from damage_inst.survey.neighbours import same_defect
 from damage_inst.survey.store import Survey
 
 log = logging.getLogger(__name__)
@@ -41,21 +42,28 @@ def _parts(text: str) -> list[str]:
 
 
 def reject_findings(survey: Survey, ids: Set[str]) -> set[str]:
-    """Reject those of `ids` that are not rejected yet. Returns the ones that match no finding."""
+    """Reject those of `ids` that are not rejected yet, in all their photos. Returns those that match none."""
     unknown = set()
     with survey.database.transaction():
         for each in sorted(ids):
             if (finding := survey.finding(each)) is None:
                 unknown.add(each)
             elif not finding.rejected:
-                survey.apply(Reject(finding=each))
+                survey.apply(*(Reject(finding=finding_id) for finding_id in _whole_defect(survey, each)))
     return unknown
 
 
 def restore_findings(survey: Survey, ids: Set[str]) -> None:
-    """Take back the rejection of each of `ids`."""
+    """Take back the rejection of each of `ids`, in all the photos that show it."""
+    restored: set[str] = set()
     for each in sorted(ids):
         if (finding := survey.finding(each)) and finding.rejected:
-            survey.apply(Restore(finding=each))
-        else:
+            defect = _whole_defect(survey, each)
+            survey.apply(*(Restore(finding=finding_id) for finding_id in defect))
+            restored.update(defect)
+        elif each not in restored:
             log.warning("%s is not rejected, so there is nothing to restore.", each)
+
+
+def _whole_defect(survey: Survey, finding_id: str) -> list[str]:
+    return [finding_id, *(other for _, other in same_defect(survey, finding_id))]

@@ -7,9 +7,13 @@ from pathlib import Path
 from damage_inst.core.classes import in_order
 from damage_inst.core.errors import InputError
 from damage_inst.reports.data import Report, ReportedFinding, ReportedPhoto
+from damage_inst.survey.compare.stored import load_comparison
 from damage_inst.survey.register import make_register
 from damage_inst.survey.state import PhotoState
 from damage_inst.survey.store import Survey
+from damage_inst.survey.surfaces.defects import spread_decisions
+from damage_inst.survey.surfaces.layout import make_layout
+from damage_inst.survey.surfaces.placement import place_photos
 
 
 def without_folder(message: str, folder: Path) -> str:
@@ -19,7 +23,7 @@ def without_folder(message: str, folder: Path) -> str:
 
 
 def measured_states(survey: Survey, settled: Mapping[int, PhotoState]) -> tuple[list[PhotoState], list[str]]:
-    """The photos of `survey` that can be reported, measured, and a sentence for each file that can't be.
+    """The photos of `survey` that can be reported, measured and placed, and why any other file can't be.
 
     The states in `settled`, by their photo's id, are taken as they are.
     """
@@ -36,12 +40,13 @@ def measured_states(survey: Survey, settled: Mapping[int, PhotoState]) -> tuple[
             states.append(state)
         else:
             failures[photo.name] = f"{photo.name}: has not been looked at yet. Run the inspection again."
-    return states, list(failures.values())
+    return spread_decisions(survey, place_photos(survey, states)), list(failures.values())
 
 
 def make_report(survey: Survey, states: Sequence[PhotoState], failures: Sequence[str]) -> Report:
     """What reports show of `survey`, given the two parts of `measured_states`."""
-    settings, register = survey.settings, make_register(survey, states)
+    settings, registered = survey.settings, make_register(survey, states)
+    register = registered.entries
     numbers = {finding: entry.defect for entry in register for finding in entry.findings}
     models = [state.model.title for state in states if state.model]
     labels = [logged.origin for state in states for logged in state.edits if logged.origin]
@@ -54,6 +59,8 @@ def make_report(survey: Survey, states: Sequence[PhotoState], failures: Sequence
         photos=[_reported(state, numbers) for state in states],
         register=register,
         failures=failures,
+        layout=make_layout(survey, registered),
+        comparison=load_comparison(survey, register),
         details=settings.details,
         units=settings.units,
     )

@@ -42,6 +42,8 @@ class Inspection:
     rejected: int = 0
     defects: Counter[str] = field(default_factory=Counter)  # every class that was looked for is listed
     failures: list[str] = field(default_factory=list)
+    surfaces: int = 0  # groups of photos that overlap, and rasters; each has a map
+    apart: int = 0  # photos that share their element with others and are on no surface
     retake: list[str] = field(default_factory=list)  # each photo to take again, with the reason
 
 
@@ -154,7 +156,7 @@ def _take_in(
 
     failures = Failures()
     if paths:
-        intake = take_in(survey, roots, paths, photo_csv)
+        intake = take_in(survey, roots, paths, photo_csv, labels.entries if labels else ())
         failures.add_files(passed_over | intake.failures, intake.top)
     else:
         failures.keep_others(survey)
@@ -180,6 +182,10 @@ def _sum_up(report: Report, result: Inspection) -> Inspection:
     result.rejected = sum(photo.rejected for photo in report.photos)
     result.defects.update({cls.name: 0 for cls in report.classes})
     result.defects.update(entry.cls.name for entry in report.register)
+    result.surfaces, result.apart = len(report.layout.surfaces), len(report.layout.apart)
+    for surface in report.layout.surfaces:
+        for remark in surface.remarks:
+            log.warning("%s: %s", surface.name, remark)
     result.retake = [f"{photo.name}: {', '.join(photo.faults)}" for photo in report.photos if photo.faults]
     impossible = [
         f"{photo.name}, where {reason}"

@@ -20,6 +20,7 @@ from damage_inst.survey.edits import (
     MaskOut,
     Redraw,
     Review,
+    Tie,
     Undo,
     in_force,
 )
@@ -31,6 +32,7 @@ from damage_inst.survey.records import Records
 from damage_inst.survey.replay import decide, standing_findings
 from damage_inst.survey.settings import Settings
 from damage_inst.survey.state import PhotoState
+from damage_inst.survey.ties import check_tie
 
 
 class Survey:
@@ -96,7 +98,9 @@ class Survey:
             proposals = records.detections(photo_id, model.key)[model.key] if model else []
             read, measurements = records.reading(photo_id), records.measurements(photo_id)
         decisions = decide(edits, classes)
-        sources = ScaleSources(decisions.scale, photo.notes, settings.marker_mm, settings.mm_per_px)
+        sources = ScaleSources(
+            decisions.scale, photo.notes, settings.marker_mm, settings.mm_per_px, photo.placed_scale
+        )
         if read is None or read.stamp != sources.stamp:
             read, measurements = None, {}
         rule = settings.rule.load() if settings.rule else None
@@ -191,6 +195,8 @@ class Survey:
         if isinstance(edit, Draw):
             new_id = self.records.new_id(photo, edit.cls, edit.outline, edit.finding)
             edit = edit.model_copy(update={"finding": new_id})
+        if isinstance(edit, Tie):
+            check_tie(edit, photo, self.records.photo(edit.other))
         if isinstance(edit, Review):
             edit = self._completed_review(edit)
         standing = {each.id: each for each in self.state(photo.id).findings} if edit.subjects else {}
