@@ -1,18 +1,22 @@
 """How well the review app's tools draw, with a label standing in for the person who clicks.
 
 python benchmarks/drawing.py trace datasets/public/deepcrack_test.json
+python benchmarks/drawing.py outline datasets/public/spall-rebar_test.json
 """
 
 import argparse
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from damage_inst.core.classes import CRACK
-from damage_inst.core.defect import Box, Defect, Points, components, paint
+from damage_inst.core.classes import CRACK, SPALLING, class_named
+from damage_inst.core.defect import Box, Defect, Mask, Points, components, distance_to, paint
 from damage_inst.core.thinning import NEIGHBOURS, thin
 from damage_inst.datasets.formats.coco import load_dataset
+from damage_inst.detection.models import load_model
+from damage_inst.detection.outlining import glimpse, outline_patch
 from damage_inst.detection.tracing import trace_crack
 from damage_inst.evaluation.slender import count_centrelines
 from damage_inst.evaluation.tally import Tally
@@ -20,6 +24,8 @@ from damage_inst.evaluation.tally import Tally
 SLIP = 3  # pixels by which a click may miss, along each axis
 SHORTEST = 50  # pixels of centreline; nobody traces a speck
 UNBRANCHED = 0.9  # the share of its centreline that lies between the two ends of a crack with no branch
+SMALLEST = 1000  # pixels of a spall that is outlined
+CLICKS = 3
 
 
 def longest_course(crack: Defect) -> tuple[Points, float]:
@@ -61,7 +67,7 @@ def trace(dataset: Path, most: int | None) -> None:
             traced = trace_crack(pixels, course[[0, -1]] + 0.5 + random.uniform(-SLIP, SLIP, (2, 2)), CRACK)
             seconds.append(time.perf_counter() - start)
             drawn, line = paint([traced], frame), np.zeros(frame.shape, bool)
-            line[course[:, 1], course[:, 0]] = True
+            line[tuple(course.astype(int).T[::-1])] = True
             truths = [paint([crack], frame) if share >= UNBRANCHED else None, line]
             for scores, truth in zip(tallies.values(), truths, strict=True):
                 if truth is not None:
@@ -72,10 +78,50 @@ def trace(dataset: Path, most: int | None) -> None:
     print(f"{1000 * np.median(seconds):.0f} ms a trace")
 
 
+def deepest(mask: Mask) -> tuple[float, Points]:
+    """How far the point of `mask` that is farthest from its edge is from it, and that point."""
+    depths = distance_to(~np.pad(mask, 1))[1:-1, 1:-1]
+    row, column = np.unravel_index(depths.argmax(), depths.shape)
+    return float(depths[row, column]), np.array([column, row]) + 0.5
+
+
+def outline(dataset: Path, most: int | None, model: Path | None) -> None:
+    """Outline each connected spall, with the whole photo in view. Each click is in the largest error."""
+    predictor = load_model(model).predictor
+    classes = {"as spalling": SPALLING, "as a class that the model lacks": class_named("loss")}
+    ious: dict[str, list[list[float]]] = {name: [] for name in classes}
+    for entry in load_dataset(dataset).entries[:most]:
+        pixels = entry.pixels()
+        frame = Box.of(pixels)
+        spalls = components(
+            SPALLING, paint([each for each in entry.defects() if each.cls == SPALLING], frame)
+        )
+        seen = glimpse(pixels, frame, predictor)
+        for spall, name in product([each for each in spalls if each.area >= SMALLEST], classes):
+            truth, drawn = paint([spall], frame), np.zeros(frame.shape, bool)
+            inside, outside = np.zeros((2, 0, 2))
+            ious[name].append([])
+            for _ in range(CLICKS):
+                (missing, add), (excess, remove) = deepest(truth & ~drawn), deepest(drawn & ~truth)
+                if missing >= excess:
+                    inside = np.vstack([inside, add])
+                else:
+                    outside = np.vstack([outside, remove])
+                drawn = paint(filter(None, [outline_patch(seen, inside, outside, classes[name])]), frame)
+                ious[name][-1].append((drawn & truth).sum() / (drawn | truth).sum())
+    for name, each in ious.items():
+        means, median = np.mean(each, axis=0).round(3), np.median(each, axis=0)[-1]
+        print(f"IoU {name}, after each click: mean {means}, last median {median:.3f}, {len(each)} spalls")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tool", choices=["trace"])
+    parser.add_argument("tool", choices=["trace", "outline"])
     parser.add_argument("dataset", type=Path)
     parser.add_argument("--most", type=int, help="photos")
+    parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
-    trace(arguments.dataset, arguments.most)
+    if arguments.tool == "trace":
+        trace(arguments.dataset, arguments.most)
+    else:
+        outline(arguments.dataset, arguments.most, arguments.model)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from damage_inst.io.photos import read_photo as read_photo
     from damage_inst.measure.marker import write_marker_sheet as write_marker_sheet
     from damage_inst.measure.measures import measure_defect as measure_defect
+    from damage_inst.review.learning import learn as learn
+    from damage_inst.review.server import serve_review as serve_review
     from damage_inst.survey.compare.run import compare as compare
     from damage_inst.survey.deliver import report as report
     from damage_inst.survey.run import inspect as inspect
@@ -38,11 +40,13 @@ _MODULES = {
     "evaluate": "evaluation.evaluate",
     "export": "training.export",
     "inspect": "survey.run",
+    "learn": "review.learning",
     "load_dataset": "datasets.formats.coco",
     "load_model": "detection.models",
     "measure_defect": "measure.measures",
     "read_photo": "io.photos",
     "report": "survey.deliver",
+    "serve_review": "review.server",
     "train": "training.run",
     "write_marker_sheet": "measure.marker",
 }

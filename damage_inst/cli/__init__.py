@@ -6,7 +6,19 @@ from collections.abc import Sequence
 
 import typer
 
-from damage_inst.cli import check, compare, convert, evaluate, export, inspect, marker, report, train
+from damage_inst.cli import (
+    check,
+    compare,
+    convert,
+    evaluate,
+    export,
+    inspect,
+    learn,
+    marker,
+    report,
+    review,
+    train,
+)
 from damage_inst.cli.command import Command
 from damage_inst.core.errors import InputError
 
@@ -19,6 +31,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(cls=Command)(inspect.inspect)
+app.command(cls=Command)(review.review)
+app.command(cls=Command)(learn.learn)
 app.command(cls=Command)(report.report)
 app.command(cls=Command)(compare.compare)
 app.command(cls=Command)(marker.marker)

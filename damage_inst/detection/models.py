@@ -3,8 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from damage_inst.core.errors import InputError
+from damage_inst.core.errors import InputError, reading
 from damage_inst.detection.detector import Detector
+from damage_inst.detection.head import HEAD_KEY, Head, LearnedPredictor
 from damage_inst.detection.shipped import SHIPPED_MODEL
 from damage_inst.detection.spec import Predictor
 
@@ -37,7 +38,10 @@ def load_model(
     if path.suffix.lower() == ".onnx":
         from damage_inst.detection.onnx import OnnxPredictor
 
-        predictor = OnnxPredictor(path, device, threads)
+        predictor = network = OnnxPredictor(path, device, threads)
+        if HEAD_KEY in network.metadata:
+            with reading(path):
+                predictor = LearnedPredictor(network, Head.model_validate_json(network.metadata[HEAD_KEY]))
     else:
         from damage_inst.training.predictor import TorchPredictor
 

@@ -54,10 +54,10 @@ class OnnxPredictor:
             wants_gpu = device == "cuda" or (device == "auto" and b"QuantizeLinear" not in model)
             on_gpu = wants_gpu and _CUDA in onnxruntime.get_available_providers()
             self._session = open_session(model, 1, on_gpu)
-            metadata = self._session.get_modelmeta().custom_metadata_map
-            if SPEC_KEY not in metadata:
+            self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+            if SPEC_KEY not in self.metadata:
                 raise ValueError("does not say what its classes are. Make it with `damage-inst export`.")
-            self.spec = ModelSpec.from_json(metadata[SPEC_KEY])
+            self.spec = ModelSpec.from_json(self.metadata[SPEC_KEY])
         if device == "cuda" and _CUDA not in self._session.get_providers():
             raise InputError("--device cuda: needs onnxruntime-gpu in place of onnxruntime, CUDA, and a GPU.")
         # A tile a core keeps every core busy, where one tile across cores has them wait for each other.

@@ -76,6 +76,10 @@ MIGRATIONS = [
         photo INTEGER PRIMARY KEY REFERENCES photos, element TEXT NOT NULL, reason TEXT NOT NULL
     );
     """,
+    """
+    -- Where the person was in the review app.
+    CREATE TABLE bookmark (only INTEGER PRIMARY KEY CHECK (only = 1), body TEXT NOT NULL);
+    """,
 ]
 
 
