@@ -22,7 +22,7 @@ _WORST_FIRST = ("CS4", "CS3", "CS2", UNDETERMINED, "CS1")
 _PRECEDENCE = (REBAR, SPALLING)  # where defects of one state overlap; then other patches, then cracks
 _FOOT = MM_IN["ft"]  # the width of the strip that a crack stands for, and the least length of any defect
 # For each unit: its millimetres or square millimetres, and the step to which quantities are rounded up.
-_UNITS = {"ft": (_FOOT, 1), "ft²": (_FOOT**2, 1), "m": (1e3, 0.1), "m²": (1e6, 0.01), "each": (1, 1)}
+_UNITS = {"ft": (_FOOT, 1), "ft²": (_FOOT**2, 1), "m": (1e3, 0.01), "m²": (1e6, 0.01), "each": (1, 1)}
 
 
 @dataclass(frozen=True)

@@ -83,12 +83,21 @@ class Details(_Written):
     elements: dict[str, ElementSize] = {}
 
 
+class _TextLoader(yaml.BaseLoader):
+    """Leaves all as text: the reference 007 is not 7, and the client NO is not false."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = [key.value for key, _ in node.value]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"has `{twice}` twice. Keep one.")
+        return super().construct_mapping(node, deep)
+
+
 def read_details(path: Path) -> Details:
     """The details in the YAML file `path`. They hold the logo itself, so its file may go."""
     with reading(path):
         try:
-            # This loader leaves all as text: the reference 007 is not 7, and the client NO is not false.
-            fields = yaml.load(path.read_bytes(), yaml.BaseLoader)
+            fields = yaml.load(path.read_bytes(), _TextLoader)
         except yaml.YAMLError as error:
             raise ValueError(f"is not plain YAML. Put quotes around text with a colon. {error}") from error
         if not isinstance(fields, dict):

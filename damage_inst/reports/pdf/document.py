@@ -89,7 +89,7 @@ def _front(facts: Facts) -> dict[str, Any]:
         "has_logo": bool(details.logo),
         "cover": facts.cover(),
         "caution": caution if unreviewed else "",
-        "footer": " · ".join(filter(None, [details.reference, f"Issued {facts.issued}"])),
+        "footer": " · ".join(filter(None, [details.reference, facts.issued])),
         "review": review_in_words(facts),
         "signers": [("Inspected by", details.inspector), ("Checked by", details.checker)],
         "made_with": f"Made with damage-inst {__version__}",

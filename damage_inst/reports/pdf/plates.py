@@ -1,6 +1,7 @@
 """The PDF's pictures: photos, crack maps and close-ups."""
 
 import math
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +21,21 @@ from damage_inst.reports.pdf.figures import (
     write_jpeg,
 )
 from damage_inst.reports.photo_files import SHARP_MARGIN, PhotoFiles, svg_path
+from damage_inst.reports.severity import number_order, worst_first
 from damage_inst.reports.surface_data import ReportedSurface
-from damage_inst.reports.text.blocks import class_cell, hex_colour, photo_numbers
+from damage_inst.reports.text.blocks import Cell, class_cell, hex_colour, photo_numbers
 from damage_inst.reports.text.defects import defect_facts, status_cell
 from damage_inst.reports.text.facts import Facts
-from damage_inst.reports.units import MM_IN
+from damage_inst.reports.units import MM_IN, counted
 
 Plate = dict[str, Any]
 
 # The room for each kind of picture, as a width and a height in millimetres on the paper.
-_WIDE, _HALF, _MAP = (174, 103), (85, 64), (174, 205)
+_WIDE, _HALF, _MAP = (132, 100), (85, 64), (174, 205)
 _CLOSE_UP, _ABOVE_CHART = (106, 64), (106, 47)
 _GAP = 2
-_FEW_PHOTOS, _MANY_FINDINGS = 6, 10  # either gives a photo the page's whole width
+_FEW_PHOTOS, _MANY_FINDINGS = 60, 10  # either makes a photo large
+_MOST_IN_KEY = 30  # numbers of one class and grade beside a photo
 _MAILABLE = 7.5e6  # bytes for all pictures, which leaves a quarter of 10 MB for the rest
 _LEAST_BYTES, _MOST_BYTES = 5.5, 25  # for each square millimetre: from legible to as good as it gets
 _LEAST_VIEW = 160  # pixels; any closer, a small defect is a blur with no surroundings
@@ -47,7 +50,7 @@ class Plates:
         self._facts, self._results, self._scratch = facts, results, scratch
         self.photos = [photo for photo in facts.report.photos if photo.findings]
         self.missing: list[str] = []  # the photos and maps whose pictures can't be read
-        self._unreviewed = {e.defect for e in facts.report.register if e.status == "unreviewed"}
+        self._entries = {entry.defect: entry for entry in facts.report.register}
         rooms = [self._room(photo) for photo in self.photos] + [_CLOSE_UP] * len(facts.close_ups)
         frames = [Frame.fitted(Box(0, 0, *each.size), *_MAP) for each in facts.report.layout.surfaces]
         area = sum(map(math.prod, rooms)) + sum(frame.width * frame.height for frame in frames)
@@ -57,7 +60,7 @@ class Plates:
         return _WIDE if len(self.photos) <= _FEW_PHOTOS or len(photo.findings) > _MANY_FINDINGS else _HALF
 
     def _number(self, defect: str) -> str:
-        return defect + _UNREVIEWED if defect in self._unreviewed else defect
+        return defect + _UNREVIEWED if self._entries[defect].status == "unreviewed" else defect
 
     def _save(self, name: str, pixels: Pixels, frame: Frame) -> Path:
         write_jpeg(path := self._scratch / f"{name}.jpg", pixels, self._bytes * frame.width * frame.height)
@@ -90,10 +93,24 @@ class Plates:
         return {
             "figure": figure(self._whole(files.preview, photo.key, frame, photo.name), frame, marks, bar),
             "is_wide": self._room(photo) == _WIDE,
+            "key": self._key(photo),
             "title": f"Photo {facts.photo_numbers[photo.name]}",
             "name": photo.name,
             "remarks": " · ".join(filter(None, remarks)),
         }
+
+    def _key(self, photo: ReportedPhoto) -> list[tuple[list[Cell], str]]:
+        """Each class and grade in `photo`, from the worst, with the numbers of its defects."""
+        entries = (self._entries[defect] for defect in dict.fromkeys(each.defect for each in photo.findings))
+        groups = defaultdict(list)
+        for entry in worst_first(entries, self._facts.report.rule):
+            groups[entry.cls, entry.grade_name].append(entry)
+        key = []
+        for group in groups.values():
+            numbers = sorted((self._number(entry.defect) for entry in group), key=number_order)
+            words = ", ".join(numbers) if len(numbers) <= _MOST_IN_KEY else counted(len(numbers), "defect")
+            key.append(([class_cell(group[0].cls), self._facts.grade_cell(group[0])], words))
+        return key
 
     def crack_map(self, surface: ReportedSurface) -> Plate:
         """The mosaic of `surface`, with its numbered defects and their legend."""

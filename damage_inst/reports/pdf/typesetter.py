@@ -33,7 +33,7 @@ class Typesetter:
         """Set `data` by the `template`, as the PDF file `path`. Returns its number of pages."""
         compiler = self._compiler(template, data)
         compiler.compile(output=path, pdf_tags=False)
-        pages = int(compiler.query("<last-page>", field="value", one=True))
+        pages = int(compiler.query("<pages>", field="value", one=True))
         for _ in range(_CACHED_RUNS):  # so that memory holds one part's layout, and not eleven
             compiler.compile(b"")
         return pages

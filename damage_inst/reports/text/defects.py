@@ -11,9 +11,9 @@ from damage_inst.reports.text.blocks import Block, Cell, Column, Section, badge,
 from damage_inst.reports.text.facts import WORST_SHOWN, Facts
 from damage_inst.reports.units import NOTHING
 
-_NUMBER, _CLASS, _GRADE = Column("No.", 6.5), Column("Class", 13), Column("Grade", 13)
-_WIDTH, _REACH = Column("Max. width", 16, True), Column("Length or extent", 9.5, True)
-_STATUS = Column("Status", 12)
+_NUMBER, _CLASS, _GRADE = Column("No.", 6.5), Column("Class", 16), Column("Grade", 13.5)
+_WIDTH, _REACH = Column("Max. width", 16.5, True), Column("Length or extent", 9.5, True)
+_STATUS = Column("Status", 12.5)
 _CHANGE_TONES: dict[str, Tone] = {
     "new": "high",
     "grown": "high",
@@ -62,7 +62,7 @@ def register_table(facts: Facts) -> Block:
     """Every defect, by element and number, with the printed pictures that show it."""
     columns = [
         *(_NUMBER, _CLASS, _GRADE, _WIDTH, _REACH, Column("Area", 11, True)),
-        *(_STATUS, Column("Score", 6, True), Column("Shown in", 19)),
+        *(_STATUS, Column("Score", 6, True), Column("Shown in", 18)),
     ]
     places = {element: place for place, element in enumerate(facts.elements)}
     ordered = sorted(facts.report.register, key=lambda e: (places[e.element], number_order(e.defect)))

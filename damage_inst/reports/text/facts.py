@@ -71,7 +71,7 @@ class Facts:
             "Checker": details.checker,
             "Reference": details.reference,
             "Inspected" if details.inspected else "Photos taken": self.inspected,
-            "Issued": self.issued,
+            "Report date": self.issued,
         }
         return [(title, text) for title, text in lines.items() if text]
 

@@ -110,9 +110,9 @@ def _remarks(facts: Facts) -> dict[str, list[int]]:
 def photo_table(facts: Facts) -> Block:
     """Every photo, with or without findings."""
     columns = [
-        *(Column("No.", 5), Column("Photo", 34), Column("Size of a pixel", 10, True)),
-        *(Column("Scale from", 20), Column("Finest crack", 9, True), Column("Findings", 8.5, True)),
-        *(Column("Reviewed", 10), Column("Faults", 12)),
+        *(Column("No.", 5), Column("Photo", 30), Column("Size of a pixel", 10, True)),
+        *(Column("Scale from", 28), Column("Finest crack", 9, True), Column("Findings", 9.5, True)),
+        *(Column("Reviewed", 11.5), Column("Faults", 12)),
     ]
     rows = [
         blocks.row(

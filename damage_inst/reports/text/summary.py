@@ -10,7 +10,7 @@ from damage_inst.reports.text.defects import worst_table
 from damage_inst.reports.text.facts import Facts, is_reviewed
 from damage_inst.reports.text.scope import review_in_words
 from damage_inst.reports.text.totals import class_totals
-from damage_inst.reports.units import counted
+from damage_inst.reports.units import MM_IN, counted, figure
 
 
 def summary(facts: Facts) -> Section:
@@ -29,7 +29,7 @@ def summary(facts: Facts) -> Section:
             blocks.heading("The worst defects" if is_graded else "The largest defects"),
             worst_table(facts),
         ]
-        if is_graded:
+        if is_graded and len(facts.elements) > 1:
             content += [blocks.heading("All defects by grade"), class_totals(facts)]
     return Section("summary", "Summary", content)
 
@@ -60,10 +60,11 @@ def _overview(facts: Facts) -> str:
 
 def _class_card(facts: Facts, cls: DamageClass) -> tuple[Cell, str, str]:
     total = Total.of([entry for entry in facts.report.register if entry.cls == cls])
+    unit = facts.units.coarse
     if total.length_mm is not None:
-        amount = facts.units.length(total.length_mm)
+        amount = f"{figure(total.length_mm / MM_IN[unit])} {unit}"
     elif total.area_mm2 is not None:
-        amount = facts.units.area(total.area_mm2)
+        amount = f"{figure(total.area_mm2 / MM_IN[unit] ** 2)} {unit}²"
     else:
         return class_cell(cls), f"{total.count:,}", "no scale" if total.count else "none found"
     return (

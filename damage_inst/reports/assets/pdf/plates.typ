@@ -25,15 +25,37 @@
   })
 }
 
-#let captioned(plate) = block(breakable: false, below: 5mm, {
-  set text(size: 7.8pt)
-  set par(leading: 0.5em)
-  block(below: 2mm, picture(plate.figure))
-  text(weight: 600, fill: accent, plate.title) + h(0.7em) + plate.name
+#let caption(plate, gap) = {
+  text(weight: 600, fill: accent, plate.title) + gap + plate.name
   if plate.remarks != "" { text(fill: soft, " · " + plate.remarks) }
   if plate.figure.unplaced != () { text(fill: soft, " · no room for " + plate.figure.unplaced.join(", ")) }
+}
+
+#let small(body) = {
+  set text(size: 7.8pt)
+  set par(leading: 0.5em)
+  body
+}
+
+#let captioned(plate) = block(breakable: false, below: 5mm, small({
+  block(below: 2mm, picture(plate.figure))
+  caption(plate, h(0.7em))
   if "legend" in plate { block(above: 2.5mm, legend(plate.legend)) }
-})
+}))
+
+// A large photo has its caption and its defects at its side.
+#let with-key(plate) = small(grid(
+  columns: (132mm, 1fr),
+  gutter: 4mm,
+  picture(plate.figure),
+  block(width: 100%, stroke: (top: 0.7pt + accent), inset: (top: 2mm), {
+    caption(plate, linebreak())
+    for (labels, numbers) in plate.key {
+      block(above: 3.2mm, below: 1.6mm, labels.filter(label => label != "").map(cell).join(h(0.6em)))
+      text(fill: soft, numbers)
+    }
+  }),
+))
 
 // Half-width photos stand in pairs.
 #let photos(plates) = {
@@ -46,8 +68,9 @@
     }
   }
   for row in rows {
-    let columns = if row.first().is_wide { 1fr } else { (1fr, 1fr) }
-    block(breakable: false, below: 5mm, grid(columns: columns, gutter: 4mm, ..row.map(captioned)))
+    block(breakable: false, below: 5mm, if row.first().is_wide { with-key(row.first()) } else {
+      grid(columns: (1fr, 1fr), gutter: 4mm, ..row.map(captioned))
+    })
   }
 }
 
@@ -89,7 +112,7 @@
         ..if plate.profile != none { (profile(plate.profile),) },
       ),
       grid(
-        columns: (18.5mm, 1fr),
+        columns: (19.5mm, 1fr),
         row-gutter: 2.3mm,
         ..plate.facts.map(((title, words)) => (text(fill: soft, title), words)).flatten(),
       ),

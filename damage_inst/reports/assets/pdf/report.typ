@@ -46,10 +46,8 @@
 #set page(header: header(none), footer: footer)
 #set heading(numbering: (..numbers) => box(width: 1.1em, numbering("1", ..numbers)))
 
-#for section in data.sections {
-  heading(section.title)
-  section.blocks.map(show-block).join()
-}
+#let show-section(section) = heading(section.title) + section.blocks.map(show-block).join()
+#data.sections.slice(0, -1).map(show-section).join()
 
 #block(breakable: false, above: 9mm, {
   heading[Signatures]
@@ -68,6 +66,9 @@
   v(3mm)
   text(size: 7.5pt, fill: soft, data.made_with)
 })
+
+// The terms are no part of what is signed for.
+#show-section(data.sections.last())
 
 #counter(heading).update(0)
 #set heading(numbering: (..numbers) => box(width: 1.1em, numbering("A", ..numbers)))

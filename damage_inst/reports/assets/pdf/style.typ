@@ -27,6 +27,7 @@
   show heading.where(level: 2): set block(above: 6.5mm, below: 3mm)
   // A long name with no space, slash or hyphen would run out of its cell.
   show regex("[!-,.0-~]{22,}"): it => it.text.clusters().chunks(5).map(array.join).join(h(0pt))
+  // For Python to ask how many pages there are.
+  set page(foreground: context if here().page() == 1 [#metadata(counter(page).final().first()) <pages>])
   body
-  context place([#metadata(here().page()) <last-page>])
 }
