@@ -8,12 +8,17 @@ import cv2
 import numpy as np
 
 from damage_inst.core.classes import Colour
+from damage_inst.core.defect import Points
 from damage_inst.io.photos import Pixels
 
 Point = tuple[float, float]
 
 _CELLS_A_TAG = 4  # how finely room is kept track of, in cells to a tag's height
-_DISTANCES = (1, 2, 3, 4, 6, 8, 11, 14, 18)  # from its point, in tag heights
+# Each is a distance from its point, in tag heights, and whether the lines must stay in sight.
+_TRIES = (
+    *((distance, True) for distance in (1, 2, 3)),
+    *((d, False) for d in (1, 2, 3, 4, 6, 8, 11, 14, 18)),
+)
 _ANGLES = (45, 135, -45, -135, 90, -90, 0, 180, 22, 158, -22, -158, 68, 112, -68, -112)  # in order of choice
 _FONT = cv2.FONT_HERSHEY_DUPLEX
 _INK, _PAPER = (20, 26, 33), (255, 255, 255)
@@ -26,7 +31,11 @@ class Tag(NamedTuple):
 
 
 def place_tags(
-    points: Sequence[Point], widths: Sequence[float], height: float, frame: Point
+    points: Sequence[Point],
+    widths: Sequence[float],
+    height: float,
+    frame: Point,
+    lines: Sequence[Points] = (),
 ) -> list[Point | None]:
     """The middle of a tag for each point, or None where there is no room. Earlier ones choose first.
 
@@ -35,9 +44,12 @@ def place_tags(
         widths: Of each tag.
         height: Of all tags.
         frame: The width and height of the picture, which they stay inside.
+        lines: What they leave in sight too, if there is room near their points.
     """
     cell = height / _CELLS_A_TAG
     taken = np.zeros((math.ceil(frame[1] / cell) + 1, math.ceil(frame[0] / cell) + 1), bool)
+    drawn = np.zeros(taken.shape, np.uint8)
+    cv2.polylines(drawn, [(line / cell).astype(np.int32) for line in lines], False, 1)
 
     def cells(x: float, y: float, across: float, down: float) -> tuple[slice, slice]:
         return (
@@ -46,14 +58,15 @@ def place_tags(
         )
 
     def place(point: Point, width: float) -> Point | None:
-        for distance in _DISTANCES:
+        for distance, spares_lines in _TRIES:
             for angle in map(math.radians, _ANGLES):
                 x = point[0] + math.cos(angle) * (distance * height + width / 2)
                 y = point[1] - math.sin(angle) * (distance + 0.5) * height
                 is_inside = (
                     width <= 2 * x <= 2 * frame[0] - width and height <= 2 * y <= 2 * frame[1] - height
                 )
-                if is_inside and not taken[room := cells(x, y, width, height)].any():
+                room = cells(x, y, width, height)
+                if is_inside and not taken[room].any() and not (spares_lines and drawn[room].any()):
                     taken[room] = True
                     return x, y
         return None
@@ -63,12 +76,14 @@ def place_tags(
     return [place(point, width) for point, width in zip(points, widths, strict=True)]
 
 
-def draw_tags(picture: Pixels, tags: Sequence[Tag], height: int = 22) -> None:
-    """Draw `tags`, whose texts are ASCII, on `picture` in place. Each is `height` pixels high."""
+def draw_tags(picture: Pixels, tags: Sequence[Tag], height: int = 22, lines: Sequence[Points] = ()) -> None:
+    """Draw `tags`, whose texts are ASCII, on `picture` in place. `height` and `lines` are as above."""
     size = cv2.getFontScaleFromHeight(_FONT, round(0.62 * height))
     extents = [cv2.getTextSize(tag.text, _FONT, size, 1)[0] for tag in tags]
     widths = [width + height // 2 for width, _ in extents]
-    middles = place_tags([tag.at for tag in tags], widths, height, (picture.shape[1], picture.shape[0]))
+    middles = place_tags(
+        [tag.at for tag in tags], widths, height, (picture.shape[1], picture.shape[0]), lines
+    )
     placed = [
         (tag, np.array(middle), np.array([width, height]), extent)
         for tag, middle, width, extent in zip(tags, middles, widths, extents, strict=True)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from damage_inst.core.classes import IGNORED
 from damage_inst.io.drawing import outlined
 from damage_inst.io.photos import read_photo, write_image
@@ -22,5 +24,6 @@ def write_overlay(path: Path, photo: ReportedPhoto, files: PhotoFiles) -> None:
     for finding in photo.findings:
         x, y = drawn[finding.id].anchor
         tags.append(Tag(finding.defect, (x * scale, y * scale), finding.cls.colour))
-    draw_tags(picture, tags, max(max(picture.shape) // _TAGS_A_SIDE, _LEAST_TAG))
+    lines = [np.vstack([ring, ring[:1]]) * scale for _, rings in shapes for ring in rings]
+    draw_tags(picture, tags, max(max(picture.shape) // _TAGS_A_SIDE, _LEAST_TAG), lines)
     write_image(path, picture)

@@ -20,3 +20,9 @@ def test_a_tag_with_no_room_is_left_out():
     picture = np.zeros((10, 10, 3), np.uint8)
     draw_tags(picture, [Tag("C12", (5, 5), (255, 0, 0))])
     assert not picture.any()
+
+
+def test_a_tag_leaves_a_line_in_sight():
+    diagonal = np.array([[0, 300.0], [300, 0]])
+    [(x, y)] = place_tags([(150, 150)], [30], 12, (400, 300), [diagonal])
+    assert abs(x + y - 300) > 21

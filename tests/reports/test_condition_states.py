@@ -73,7 +73,7 @@ def test_one_thing_takes_its_worst_state_and_metres_work_too(out):
 
 
 def test_an_unknown_element_is_refused_and_nothing_is_kept(out):
-    with pytest.raises(damage_inst.InputError, match='"Dekc" must name one element.*"Deck"'):
+    with pytest.raises(damage_inst.InputError, match=r'"Dekc" must name one element.*"Deck"'):
         divided(out, "{Dekc: 1 each}")
     with open_survey(out, write=False) as survey:
         assert "Dekc" not in survey.settings.details.elements

@@ -11,8 +11,8 @@ def read(tmp_path, text, encoding="utf-8"):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_all_stays_as_it_was_typed(tmp_path, encoding):
-    text = "Client: NO\nreference: 007\ninspected: 2026-05-12\nstructure: Brücke 1.10\nlogo:\nelements:\n  3: 4 m"
-    details = read(tmp_path, text, encoding)
+    text = "Client: NO\nreference: 007\ninspected: 2026-05-12\nstructure: Brücke 1.10\nlogo:\n"
+    details = read(tmp_path, text + "elements:\n  3: 4 m", encoding)
     assert (details.client, details.reference, details.inspected) == ("NO", "007", "2026-05-12")
     assert details.structure == "Brücke 1.10" and list(details.elements) == ["3"]
 

@@ -89,7 +89,7 @@ def test_any_script_prints_with_no_system_font_or_else_is_announced(tmp_path, mo
     names = ["橋脚", "교각", "Мост", "Γέφυρα", "पुल", "সেতু", "สะพาน", "ድልድይ", "Cầu", "جسر", "גשר"]
     photo = save(tmp_path / "a.png", grain())
     labels = write_coco(tmp_path / "l.json", {photo: [block(5, 5, 40, 4)]})
-    damage_inst.inspect(annotations=labels, out=tmp_path / "out", title=" ".join(names) + " \U00013000\x01")
+    damage_inst.inspect(annotations=labels, out=tmp_path / "out", title=" ".join(names) + " a \U00013000\x01")
     result = damage_inst.report(tmp_path / "out")
     [failure] = result.failures
     assert "no font here has U+13000, U+0001, so" in failure

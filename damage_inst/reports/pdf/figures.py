@@ -72,8 +72,9 @@ def write_jpeg(path: Path, pixels: Pixels, allowance: float) -> None:
     for quality in _QUALITIES:
         if len(data := _jpeg(pixels, quality)) <= allowance:
             break
+    # Bytes fall faster than the area does, since shrinking smooths the grain too.
     while len(data) > allowance and min(pixels.shape[:2]) > 16:
-        pixels = resized(pixels, 0.95 * math.sqrt(allowance / len(data)))
+        pixels = resized(pixels, 0.97 * math.cbrt(allowance / len(data)))
         data = _jpeg(pixels, _QUALITIES[-1])
     path.write_bytes(data)
 
@@ -91,7 +92,12 @@ def figure(
     named = [mark for mark in marks if mark.text]
     anchors = [(float(x), float(y)) for x, y in (frame.on_paper(mark.anchor) for mark in named)]
     widths = [_TAG_PADDING + _TAG_LETTER * len(mark.text) for mark in named]
-    middles = place_tags(anchors, widths, TAG_HEIGHT, (frame.width, frame.height))
+    lines = [frame.on_paper(line) for mark in named for line in (*mark.rings, *mark.lines)]
+    if bar:  # it stands in the bottom left corner
+        lines.append(
+            np.array([[0, frame.height - TAG_HEIGHT], [bar["length"] + 12, frame.height - TAG_HEIGHT]])
+        )
+    middles = place_tags(anchors, widths, TAG_HEIGHT, (frame.width, frame.height), lines)
     tags = [each for each in zip(named, anchors, widths, middles, strict=True) if each[3]]
     shapes = [_shape(mark, frame) for mark in marks]
     shapes += [_leader(anchor, middle) for _, anchor, _, middle in tags if middle]

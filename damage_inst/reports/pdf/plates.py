@@ -31,7 +31,7 @@ from damage_inst.reports.units import MM_IN, counted
 Plate = dict[str, Any]
 
 # The room for each kind of picture, as a width and a height in millimetres on the paper.
-_WIDE, _HALF, _MAP = (132, 100), (85, 64), (174, 205)
+_WIDE, _HALF, _MAP = (132, 104), (85, 64), (174, 205)
 _CLOSE_UP, _ABOVE_CHART = (106, 64), (106, 47)
 _GAP = 2
 _FEW_PHOTOS, _MANY_FINDINGS = 60, 10  # either makes a photo large

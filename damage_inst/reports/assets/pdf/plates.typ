@@ -45,7 +45,7 @@
 
 // A large photo has its caption and its defects at its side.
 #let with-key(plate) = small(grid(
-  columns: (132mm, 1fr),
+  columns: (auto, 1fr),
   gutter: 4mm,
   picture(plate.figure),
   block(width: 100%, stroke: (top: 0.7pt + accent), inset: (top: 2mm), {
