@@ -172,7 +172,8 @@ def _tile_box(name: str) -> Box:
 def simple_rings(defect: Defect) -> list[Points]:
     """The outer edges and holes of `defect`, with as few corners as a drawing needs."""
     simple = [cv2.approxPolyDP(ring, _OUTLINE_TOLERANCE, True)[:, 0] for ring in defect.outlines]
-    return [fewer if len(fewer) >= 3 else ring for fewer, ring in zip(simple, defect.outlines, strict=True)]
+    pairs = zip(simple, defect.outlines, strict=True)
+    return [(fewer if len(fewer) >= 3 else ring).astype(float) for fewer, ring in pairs]
 
 
 def svg_path(lines: Iterable[Points], closed: bool) -> str:
@@ -201,7 +202,8 @@ def _shape(finding: ReportedFinding) -> dict[str, Any]:
 
 
 def _flat(lines: Iterable[Points]) -> list[list[float]]:
-    return [line.round(1).ravel().tolist() for line in lines]
+    rounded = (line.round(1).ravel() for line in lines)
+    return [(line if (line % 1).any() else line.astype(int)).tolist() for line in rounded]
 
 
 def _points(lines: Iterable[Sequence[float]]) -> list[Points]:

@@ -133,8 +133,8 @@ def quantity_row(quantity: Quantity) -> Row:
 def condition_rows(conditions: Iterable[ElementCondition]) -> Iterator[Row]:
     """The rows of condition_states.csv for `conditions`: each element, and then each class in it."""
     for each in conditions:
-        whole = {"total": each.size.total, **each.states, "left_out": each.left_out}
-        parts = [
+        whole: Row = {"total": each.size.total, **each.states, "left_out": each.left_out}
+        parts: list[Row] = [
             {"class": cls.name, **dict.fromkeys(STATES, 0), **states} for cls, states in each.by_class.items()
         ]
         for amounts in (whole, *parts):
