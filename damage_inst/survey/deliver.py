@@ -1,12 +1,13 @@
 """The `report` command's function."""
 
 import difflib
+import logging
 import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from damage_inst.core.errors import InputError
+from damage_inst.core.errors import InputError, raise_all
 from damage_inst.reports.condition_states import gives_condition_states
 from damage_inst.reports.details import Details, read_details
 from damage_inst.reports.hand_over import page_files, write_archive, write_whole_page
@@ -17,6 +18,8 @@ from damage_inst.reports.units import UNITS
 from damage_inst.survey.exports import FOR_CLIENTS, REPORT, write_exports
 from damage_inst.survey.folder import open_survey
 from damage_inst.survey.store import Survey
+
+log = logging.getLogger(__name__)
 
 PDF = "report.pdf"
 
@@ -99,6 +102,10 @@ def _plain(name: str) -> str:
 
 def _write(path: Path, facts: Facts, folder: Path) -> WrittenReport:
     photos, register = facts.report.photos, facts.report.register
+    if not photos:
+        raise_all([*facts.report.failures, f"{folder}: has no photo to report on. Inspect the photos again."])
+    if lost := facts.report.details.elements.keys() - {each.element for each in facts.conditions}:
+        log.warning("No condition states for %s: its photos or the rule have gone.", ", ".join(sorted(lost)))
     result = WrittenReport(path, len(register), sum(entry.status == "unreviewed" for entry in register))
     lacking = [photo.name for photo in photos if not PhotoFiles(folder, photo.key).preview.is_file()]
     flaws: list[str] = []

@@ -144,7 +144,7 @@ class Plates:
         try:
             crops = files.crops(photo.size, [(f.box, round(f.width * PIXELS_A_MM)) for f, _ in views])
             pictures: list[Path | None] = [
-                self._save(f"{finding.id}-{index}", crop, frame)
+                self._save(f"detail{facts.close_ups[entry.defect]}-{index}", crop, frame)
                 for index, (crop, (frame, _)) in enumerate(zip(crops, views, strict=True))
             ]
         except InputError:  # the photo's own plate names it as missing

@@ -49,6 +49,7 @@ class Printing {
       : "";
     const shownIn = (defect) => [...new Set(defect.views.map(([index]) => VIEWS[index].title))].join(", ");
     const columns = [...COLUMNS, { title: "Shown in", show: shownIn }];
+    if (listed.some(({ note }) => note)) columns.push({ title: "Note", style: "name", show: ({ note }) => note });
     $("print-register").replaceChildren(
       html("thead", {}, html("tr", {}, columns.map(({ title, style }) => html("th", { class: style }, title)))),
       html("tbody", {}, listed.map((defect) => html("tr", {}, columns.map((column) => cellOf(column, defect))))),
