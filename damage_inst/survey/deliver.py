@@ -85,12 +85,17 @@ def _with_known_elements(survey: Survey, details: Details, source: str) -> Detai
             "those. First run `damage-inst inspect` with a rule such as --rule aashto-reinforced."
         )
     known = sorted({survey.state(photo.id).element for photo in survey.photos()})
+    if known == [""] and len(details.elements) == 1:  # the photos are all in one folder, so it means them
+        return details.model_copy(update={"elements": dict.fromkeys(known, *details.elements.values())})
     sizes = {}
     for name, size in details.elements.items():
         matches = [name] if name in known else [each for each in known if _plain(each) == _plain(name)]
         if len(matches) != 1 or matches[0] in sizes:
             close = ", ".join(f'"{each}"' for each in difflib.get_close_matches(name, known) or known[:10])
-            raise InputError(f'{source}: "{name}" must name one element of the survey, such as {close}.')
+            raise InputError(
+                f'{source}: "{name}" must name one element of the survey, such as {close}. '
+                "A photo's element is its folder, unless the photo CSV or the review app names one."
+            )
         sizes[matches[0]] = size
     return details.model_copy(update={"elements": sizes})
 

@@ -1,6 +1,8 @@
 import re
 import shutil
 import zipfile
+from dataclasses import replace
+from datetime import date
 from functools import partial
 
 import numpy as np
@@ -11,8 +13,15 @@ from reports.samples import TITLE, pdf_pages, poppler, table
 from survey.toys import toy_model, toy_photo
 
 import damage_inst
+from damage_inst.core.classes import CRACK, SPALLING
+from damage_inst.core.defect import Box
 from damage_inst.reports.pdf import document
 from damage_inst.reports.pdf.figures import write_jpeg
+from damage_inst.reports.surface_data import Change, Comparison
+from damage_inst.reports.text.facts import Facts
+from damage_inst.survey.exports import write_exports
+from damage_inst.survey.folder import open_survey
+from damage_inst.synthetic import make_scene
 
 
 @pytest.fixture
@@ -82,6 +91,33 @@ def test_unreviewed_findings_and_gaps_are_plain_and_details_are_remembered(tmp_p
         assert phrase in text
     assert re.search(r"image +123 +45", poppler("pdfimages", "-list", out / "report.pdf"))
     assert str(tmp_path) not in text
+
+
+def test_crack_maps_and_changes_are_printed(tmp_path):
+    scene = make_scene(3, 640, 360, [CRACK, SPALLING], distractors=0)
+    photos = {}
+    for left in (0, 200):
+        window = Box(left, 0, left + 440, 360)
+        inside = filter(None, (each.clipped(window) for each in scene.defects))
+        path = save(tmp_path / f"{left}.png", scene.pixels[window.slices()])
+        photos[path] = [each.moved(-left, 0) for each in inside]
+    out, labels = tmp_path / "out", write_coco(tmp_path / "l.json", photos)
+    damage_inst.inspect(annotations=labels, out=out, mm_per_px=1, rule="aashto-reinforced")
+    (tmp_path / "d.yaml").write_text("elements: {Wall: 9 m2}")
+    damage_inst.report(out, details=tmp_path / "d.yaml", out=tmp_path / "client.html")
+    assert 'id="file:maps/' in (tmp_path / "client.html").read_text(encoding="utf-8")
+
+    with open_survey(out) as survey:
+        report = write_exports(survey)
+    crack = report.register[0]
+    grown = Change(crack.defect, "", CRACK, "grown", "It is wider.", {"width_max_mm": 0.25}, crack.sizes)
+    report = replace(report, comparison=Comparison("Spring", date(2025, 4, 1), [grown]))
+    document.write_pdf(out / "report.pdf", Facts(report), out)
+    pages = pdf_pages(out / "report.pdf")
+    [mapped] = [page for page in pages if "Appendix C Crack maps" in page]
+    assert all(entry.defect in mapped.split() for entry in report.register) and "Photos 1, 2" in mapped
+    for phrase in ("“Spring”, of 2025-04-01", f"{crack.defect} crack grown 0.25 mm", "All photos 9 m²"):
+        assert phrase in words(pages)
 
 
 def test_any_script_prints_with_no_system_font_or_else_is_announced(tmp_path, monkeypatch):

@@ -23,8 +23,8 @@ def inspected(photo, *defects):
 
 
 def test_defects_are_sharp_without_the_original_and_cost_no_second_decoding(photo, monkeypatch):
-    decoded, decode = [], PhotoFile.pixels
-    monkeypatch.setattr(PhotoFile, "pixels", lambda file: decoded.append(file) or decode(file))
+    decoded, decode = [], PhotoFile.read
+    monkeypatch.setattr(PhotoFile, "read", lambda file: decoded.append(file) or decode(file))
     files = inspected(photo, block(3200, 300, 60, 60, SPALLING))
     assert len(decoded) == 1 and set(files.read_tiles()) == {"12,0", "12,1"}
 

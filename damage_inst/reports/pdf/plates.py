@@ -118,7 +118,7 @@ class Plates:
         frame = Frame.fitted(Box(0, 0, *surface.size), *_MAP)
         marks = [
             Mark(each.colour, each.rings, each.lines, self._number(each.defect), each.label_at, tint=0.25)
-            for each in surface.defects
+            for each in sorted(surface.defects, key=lambda each: len(each.lines) > 0)  # cracks on top
         ]
         picture = self._whole(self._results / surface.mosaic, f"map{number}", frame, surface.name)
         bar = scale_bar(frame, surface.mm_per_px, facts.units) if surface.mm_per_px else None

@@ -43,11 +43,10 @@ def _overview(facts: Facts) -> str:
         f"looked for {blocks.classes_in_words(report.classes)}, and found {found}."
     ]
     if report.comparison:
-        kinds = Counter(each.change for each in report.comparison.changes)
-        sentences.append(
-            f"Since the earlier inspection, {kinds['new']:,} {'is' if kinds['new'] == 1 else 'are'} new "
-            f"and {kinds['grown']:,} {'has' if kinds['grown'] == 1 else 'have'} grown."
-        )
+        kinds = Counter[str](each.change for each in report.comparison.changes)
+        changed = [f"{kinds[kind]:,} {kind}" for kind in ("new", "grown") if kinds[kind]]
+        found = blocks.listed(changed) if changed else "none new or grown"
+        sentences.append(f"A comparison with the earlier inspection shows {found}.")
     gaps = {
         "photos too poor to rely on": sum(bool(photo.faults) for photo in report.photos),
         "photos with no scale": sum(photo.scale is None for photo in report.photos),

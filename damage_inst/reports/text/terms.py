@@ -39,14 +39,11 @@ def terms(facts: Facts) -> Section:
     words = _TERMS | (_STATES if gives_condition_states(rule) else {}) | (_GRADE_TERMS if rule else {})
     content = [blocks.definitions(words.items())]
     if rule:
-        content += [
-            blocks.heading("The grading rule"),
-            blocks.paragraph(
-                f"Grades are suggestions for an engineer to confirm. They follow this rule: {rule.title}."
-            ),
-        ]
+        content.append(blocks.heading("The grading rule"))
         if (table := _rule_table(facts))["rows"]:
             content.append(table)
+        advice = f"Grades are suggestions for an engineer to confirm. They follow this rule: {rule.title}."
+        content.append(blocks.footnote(advice))
     return Section("terms", "How to read this report", content)
 
 
