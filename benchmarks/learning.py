@@ -14,6 +14,9 @@ import damage_inst
 from damage_inst.core.classes import SPALLING, DamageClass, class_named
 from damage_inst.datasets.dataset import Dataset
 from damage_inst.datasets.formats.coco import save_dataset
+from damage_inst.detection.detector import Detector
+from damage_inst.detection.head import LearnedPredictor
+from damage_inst.detection.samples import Remembering
 
 SETS = Path(__file__).parents[1] / "datasets" / "public"
 DISGUISE = class_named("loss")  # spalling under a name that the model does not know
@@ -33,8 +36,14 @@ def renamed(dataset: Dataset, old: DamageClass, new: DamageClass) -> Dataset:
     return Dataset([new], entries)
 
 
-def ious(truth: Path, model: Path | None) -> str:
-    scores = damage_inst.evaluate(truth, model=model or "shipped")["classes"]
+def ious(truth: Path, network: Remembering, learned: Path | None = None) -> str:
+    """All the models have one `network`, so it looks at each photo only once."""
+    detector = Detector(network)
+    if learned:
+        detector = damage_inst.load_model(learned)
+        assert isinstance(detector.predictor, LearnedPredictor)
+        detector.predictor.network = network
+    scores = damage_inst.evaluate(truth, model=detector)["classes"]
     return ", ".join(f"{name} {each['iou']:.3f}" for name, each in scores.items())
 
 
@@ -52,13 +61,14 @@ def main() -> None:
     )
     if options.set == "spall-rebar":
         train, truth = (renamed(each, SPALLING, DISGUISE) for each in (train, truth))
+    network = Remembering(damage_inst.load_model(options.model).predictor)
     with tempfile.TemporaryDirectory() as scratch:
         examples, scored, learned = (
             Path(scratch, name) for name in ("few.json", "truth.json", "learned.onnx")
         )
         save_dataset(sample(truth, options.most, 0), scored)
         if options.set == "phinet":
-            print(f"before: IoU {ious(scored, options.model)}", flush=True)
+            print(f"before: IoU {ious(scored, network)}", flush=True)
         for count in options.photos:
             for seed in range(options.seeds):
                 save_dataset(sample(train, count, seed), examples)
@@ -69,7 +79,7 @@ def main() -> None:
                     f"{name} {score.pixels.iou or 0:.3f}" for name, score in learning.after.items()
                 )
                 print(
-                    f"{count} photos, seed {seed}: IoU {ious(scored, learned)}; "
+                    f"{count} photos, seed {seed}: IoU {ious(scored, network, learned)}; "
                     f"it said {said}; {spent:.1f} s of one core",
                     flush=True,
                 )

@@ -22,8 +22,9 @@ from damage_inst.io.photos import Pixels, resized
 Plane = NDArray[np.float32]
 
 _SIDE = 512  # pixels on the longer side of what the model is shown
-_CLICKED = 3.0  # the logit that a click stands for, which is also the most that the model is believed
-_UNKNOWN = -1.5  # the logit of every place, for a class that the model does not know
+_CLICKED = 2.0  # the logit that a click stands for, at least
+_SUREST = 3.0  # the most that the model is believed, so that a click can overrule it
+_UNKNOWN = -1.0  # the logit of every place, for a class that the model does not know
 _KIN = (
     0.2  # of cosine distance; cells this near a clicked one speak for it too, so one odd cell can't mislead
 )
@@ -88,12 +89,13 @@ def _in_image(points: Points, seen: Glimpse) -> Places:
 def _corrected(seen: Glimpse, hits: Places, misses: Places, cls: DamageClass) -> Plane:
     """Logits that agree with the clicks."""
     known = seen.logits.get(cls)
-    prior = np.full(seen.image.shape[:2], _UNKNOWN) if known is None else np.clip(known, -_CLICKED, _CLICKED)
+    prior = np.full(seen.image.shape[:2], _UNKNOWN) if known is None else np.clip(known, -_SUREST, _SUREST)
     columns, rows = np.concatenate([hits, misses]).T
-    wanted = np.repeat([_CLICKED, -_CLICKED], [len(hits), len(misses)])
+    signs = np.repeat([1, -1], [len(hits), len(misses)])
+    lacking = signs * np.maximum(_CLICKED - signs * prior[rows, columns], 0)
     says = np.array([_say(seen, column, row) for column, row in zip(columns, rows, strict=True)])
     between = says[:, rows, columns].T + _CLICK_NOISE * np.eye(len(says))
-    weights = np.linalg.lstsq(between, wanted - prior[rows, columns])[0].astype(np.float32)
+    weights = np.linalg.lstsq(between, lacking)[0].astype(np.float32)
     return (prior + np.tensordot(weights, says, 1)).astype(np.float32)
 
 

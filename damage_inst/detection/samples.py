@@ -45,7 +45,7 @@ class Sample:
 
 
 class Remembering:
-    """A `Predictor` that runs the whole network only once on any window. Use one for each photo."""
+    """A `Predictor` that runs the whole network only once on any window. It keeps every answer."""
 
     def __init__(self, network: Predictor) -> None:
         self.spec, self.concurrency, self._network = network.spec, network.concurrency, network

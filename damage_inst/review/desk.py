@@ -19,7 +19,7 @@ from damage_inst.review.actions import Action, SetElements, Target
 from damage_inst.review.chores import Chores, model_with_features
 from damage_inst.review.messages import Id, Message, Name
 from damage_inst.review.overview import Overview, sums_of, total_rows
-from damage_inst.review.pictures import TILE, Pictures
+from damage_inst.review.pictures import TILE, Pictures, check_file
 from damage_inst.review.shapes import Canvas, Shape
 from damage_inst.review.views import Json, class_views, outline_path, photo_view, units_of
 from damage_inst.survey.edits import LoggedEdit, Part, SetElement, SetScale, Tie
@@ -116,7 +116,7 @@ class Desk:
         revision = history.revision(self.survey, message.photo)
         state, trouble = self.survey.state(message.photo), None
         try:
-            state.photo.file.check()
+            check_file(state.photo)
             if not state.is_measured:
                 state = self.survey.measure(message.photo, self.pictures.pixels(state.photo))
                 self.overview.update(message.photo)

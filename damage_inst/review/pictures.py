@@ -3,16 +3,27 @@
 import threading
 from collections import OrderedDict
 from concurrent.futures import Future
+from functools import lru_cache
 
 import cv2
 
 from damage_inst.core.errors import InputError
 from damage_inst.io.photos import Pixels, resized
-from damage_inst.survey.photos import Photo, PhotoFile
+from damage_inst.survey.photos import Photo, PhotoFile, Signature
 
 TILE = 512  # pixels a side, at the tile's own level
 _QUALITY = 92
 _MOST_PIXELS = 120_000_000  # kept decoded: ten photos of 12 MP. Two are kept however large they are.
+
+
+def check_file(photo: Photo) -> None:
+    """Raise an `InputError` if its file is gone or has changed. One that was moved is read only once."""
+    _check(photo.file, Signature.of(photo.file.path))
+
+
+@lru_cache(maxsize=256)
+def _check(file: PhotoFile, _: Signature) -> None:
+    file.check()
 
 
 class Pictures:

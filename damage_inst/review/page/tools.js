@@ -200,7 +200,9 @@ class Brush extends Drawing {
     const shape = this.#stroke;
     this.#stroke = null;
     if (!shape) return;
+    const { id } = session.photo;
     await inTurn(async () => {
+      if (session.photo.id !== id) throw new Refusal("That stroke was on the photo before, and is not kept.");
       if (hand.mode !== "new") return act({ kind: hand.mode, finding: chosen(), shape });
       await act({ kind: "draw", cls: hand.cls, shape });
       return setMode("add"); // the next stroke goes on with it
