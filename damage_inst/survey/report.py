@@ -100,4 +100,5 @@ def _reported(state: PhotoState, numbers: Mapping[str, str]) -> ReportedPhoto:
         reviewed=state.reviewed,
         findings=findings,
         rejected=sum(finding.rejected for finding in state.findings),
+        masked=state.masked,
     )

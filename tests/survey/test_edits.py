@@ -39,6 +39,7 @@ def test_a_masked_region_cuts_the_findings_of_every_model(out, models):
             ("crack", 40 * 4),
             ("rebar", 6 * 50),
         ]
+        assert len(write_exports(survey).photos[0].masked) == 1
     damage_inst.inspect(out=out, model=models[2])
     with open_survey(out) as survey:
         assert min(finding.outline.box.x0 for finding in survey.state(photo.id).findings) == 60

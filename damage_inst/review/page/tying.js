@@ -45,7 +45,7 @@ function pointPicker(pane) {
   const points = [];
   const draw = () =>
     viewer.setShapes(
-      points.map(([x, y], index) => ({ id: index, outline: `M${x} ${y}h0`, box: [x, y, x, y], colour: "#5dff8a", kind: "point", label: `${index + 1}` })),
+      points.map(([x, y], index) => ({ id: index, outline: `M${x} ${y}h0`, box: [x, y, x, y], colour: "#00dc5a", kind: "point", label: `${index + 1}` })),
     );
   viewer.tool = {
     tap(point) {
