@@ -3,12 +3,13 @@
 surfaces.py totals FOLDER [DATASET.json]   cut-up scenes against the whole: drawn ones, and the first photos
 surfaces.py strangers FOLDER PHOTOS        which of the unrelated photos in the folder PHOTOS get joined
 surfaces.py growth FOLDER COUNT...         the cost of placing so many small photos of one wall
+surfaces.py overhead FOLDER PHOTO [MODEL]  what surfaces add to inspecting 12 MP photos
 """
 
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -127,7 +128,7 @@ def strangers(folder: Path, photos: str) -> None:
 
 
 def growth(folder: Path, *counts: str) -> None:
-    size = 240, 180
+    size = 360, 280
     for count in map(int, counts):
         rows = max(round((count / 5) ** 0.5), 1)
         shape = (
@@ -148,7 +149,26 @@ def growth(folder: Path, *counts: str) -> None:
         )
 
 
+def overhead(folder: Path, photo: str, model: str | None = None) -> None:
+    """Four 12 MP photos of `photo` are inspected as four elements, and then made one, with one scale."""
+    scene, rng, size = damage_inst.read_photo(photo), np.random.default_rng(0), (4000, 3000)
+    part = scene.shape[1] // 2, scene.shape[0] // 2
+    for number, centre in enumerate(centres_of(scene, part, 2, 2)):
+        shot = shoot(scene, rng, centre, size, zoom=size[0] / part[0])
+        write_image(folder / "photos" / str(number) / f"{number}.jpg", shot.pixels)
+    (folder / "one.csv").write_text(
+        "photo,element,mm_per_px\n0.jpg,wall,0.2\n1.jpg,wall,\n2.jpg,wall,\n3.jpg,wall,\n"
+    )
+    began = time.process_time()
+    damage_inst.inspect(folder / "photos", out=folder / "results", model=model)
+    alone = time.process_time() - began
+    result = damage_inst.inspect(out=folder / "results", photo_csv=folder / "one.csv")
+    added = time.process_time() - began - alone
+    print(f"{alone / 4:.2f} s of CPU a photo; surfaces add {added / 4:.2f} s; {result.apart} apart")
+
+
 if __name__ == "__main__":
-    {"totals": totals, "strangers": strangers, "growth": growth}[sys.argv[1]](
-        Path(sys.argv[2]), *sys.argv[3:]
-    )  # type: ignore[operator]
+    parts: dict[str, Callable[..., None]] = {
+        each.__name__: each for each in (totals, strangers, growth, overhead)
+    }
+    parts[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])

@@ -23,6 +23,7 @@ _USUAL_FOCAL = 0.8  # in longer sides: 28 mm on a full frame, as phones and dron
 # How far from square the plane may look, and how far turned away in radians.
 _CAMERA_DOUBTS = (0.01, 0.01, 0.4, 0.4)
 _MARKER_DOUBTS = (0.004, 0.004, 0.02, 0.02)
+_BESIDE_A_MARKER = 3  # times the doubt in a guess at a lens, where a marker has measured the slant
 # The links count for more and more. At their full weight from the start, they would throw the plane far off.
 _STIFFNESSES = (0.01, 0.1, 1.0)
 _MOST_STEPS = 8
@@ -92,7 +93,9 @@ class _Problem:
         weights = [max(views[j].size) / link.doubt for (_, j), link in links.items()]
         self.weights = np.array(weights)[:, None, None, None]
         self.to_square = np.array([view.to_square for view in views])
-        self.doubts = np.array([_MARKER_DOUBTS if view.scale else _CAMERA_DOUBTS for view in views])
+        leeway = _BESIDE_A_MARKER if any(view.scale for view in views) else 1
+        of_camera = np.multiply(_CAMERA_DOUBTS, leeway)
+        self.doubts = np.array([_MARKER_DOUBTS if view.scale else of_camera for view in views])
         self.levels = levels_of(len(views), list(links))
         self.tree = tree_of(self.levels, list(links))
 

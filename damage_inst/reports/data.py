@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from damage_inst.core.classes import DamageClass
-from damage_inst.core.defect import Defect, Points
+from damage_inst.core.defect import Box, Defect, Points
 from damage_inst.core.outline import Outline
 from damage_inst.measure.grades import Grade, Rule
 from damage_inst.measure.quality import PhotoQuality
@@ -66,6 +66,7 @@ class ReportedPhoto:
     findings: Sequence[ReportedFinding]
     rejected: int  # how many more a person has rejected
     masked: Sequence[Outline] = ()  # regions that a person has left out of the inspection
+    window: Box | None = None  # the part of its file that it is, if that is a large raster
 
     @property
     def faults(self) -> Sequence[str]:

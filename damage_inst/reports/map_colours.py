@@ -16,7 +16,7 @@ _WIDTH_KEYS = (
     (_TONES["low"], "crack under 0.3 mm"),
     (_TONES["middle"], "crack 0.3 to 1 mm"),
     (_TONES["high"], "crack 1 to 3 mm"),
-    ((150, 0, 170), "crack 3 mm or more"),
+    ((255, 70, 210), "crack 3 mm or more"),
 )
 _UNRESOLVED = _TONES["plain"], "crack, width not resolved"
 

@@ -78,7 +78,9 @@ def write_coco(path: Path, report: Report) -> None:
                 )
             extra: dict[str, Any] = {"element": photo.element, **scale_cells(photo), **quality_cells(photo)}
             extra["looked_for"] = [cls.name for cls in photo.looked_for]
-            if photo.page:
+            if photo.window:
+                extra["window"] = list(photo.window)
+            elif photo.page:
                 extra["page"] = photo.page
             writer.add(photo.path, *photo.size, annotations, **extra)
         writer.save(report.classes, source=report.source, looked_for=[cls.name for cls in report.classes])

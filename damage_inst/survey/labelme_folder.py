@@ -137,9 +137,7 @@ def _picture_of(label_file: Path) -> Path | None:
 def _write_picture(label_file: Path, file: PhotoFile) -> Path:
     """LabelMe lists a folder's pictures, and takes the labels from the file of the same name beside each."""
     file.check()
-    with open_image(file.path) as image:
-        is_plain = image.mode in {"RGB", "L"} and image.format in {"JPEG", "MPO", "PNG"}
-    if is_plain and file.path.suffix.lower() in _AS_THEY_ARE:
+    if file.path.suffix.lower() in _AS_THEY_ARE and _is_plain(file.path):
         picture = label_file.with_suffix(file.path.suffix.lower())
         with replacing(picture) as scratch:
             shutil.copyfile(file.path, scratch)
@@ -147,3 +145,8 @@ def _write_picture(label_file: Path, file: PhotoFile) -> Path:
         picture = label_file.with_suffix(".jpg")
         write_image(picture, file.pixels(), _COPY_QUALITY)
     return picture
+
+
+def _is_plain(path: Path) -> bool:
+    with open_image(path) as image:
+        return image.mode in {"RGB", "L"} and image.format in {"JPEG", "MPO", "PNG"}

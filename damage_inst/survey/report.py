@@ -89,6 +89,7 @@ def _reported(state: PhotoState, numbers: Mapping[str, str]) -> ReportedPhoto:
         key=state.photo.key,
         path=state.photo.file.path,
         page=state.photo.file.page,
+        window=window.box if (window := state.photo.file.window) and state.photo.file.page else None,
         size=state.photo.file.size,
         element=state.element,
         scale=state.scale,

@@ -196,7 +196,7 @@ class Survey:
             new_id = self.records.new_id(photo, edit.cls, edit.outline, edit.finding)
             edit = edit.model_copy(update={"finding": new_id})
         if isinstance(edit, Tie):
-            check_tie(edit, photo, self.records.photo(edit.other))
+            check_tie(edit, self.state(photo.id), self.state(edit.other))
         if isinstance(edit, Review):
             edit = self._completed_review(edit)
         standing = {each.id: each for each in self.state(photo.id).findings} if edit.subjects else {}

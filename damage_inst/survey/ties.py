@@ -10,7 +10,7 @@ from damage_inst.placing import homography
 from damage_inst.placing.links import Link, tied
 from damage_inst.placing.plane import Pair
 from damage_inst.survey.edits import Part, Tie
-from damage_inst.survey.photos import Photo
+from damage_inst.survey.state import PhotoState
 
 
 @dataclass
@@ -42,8 +42,11 @@ class Ties:
         return ties
 
 
-def check_tie(tie: Tie, photo: Photo, other: Photo) -> None:
-    """Raise an `InputError` unless the points of `tie` can be the same places in `photo` and `other`."""
+def check_tie(tie: Tie, first: PhotoState, second: PhotoState) -> None:
+    """Raise an `InputError` unless the points of `tie` can be the same places in its two photos."""
+    photo, other = first.photo, second.photo
+    if first.element != second.element:
+        raise InputError(f"{photo.name} and {other.name}: are of different elements. Give them one first.")
     if photo.id == other.id:
         raise InputError(f"{photo.name}: can't be tied to itself. Choose another photo.")
     for each, points in zip((photo, other), np.hsplit(np.array(tie.points), 2), strict=True):

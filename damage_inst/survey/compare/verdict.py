@@ -16,6 +16,8 @@ _LONGER, _LEAST_PIXELS = 0.05, 12  # the least lengthening: as a share, and in p
 _LARGER = 0.08  # the least growth of a patch
 # The least widening. A crack that is only wet gets darker, and one that is only out of focus gets wider.
 _DARKER, _WIDER, _WIDER_PIXELS = 1.13, 0.06, 0.15
+# Blur alone gives a hairline its breadth, so it widens mostly by getting darker, and must then do so by more.
+_HAIRLINE_PIXELS, _HAIRLINE_DARKER = 4.5, 1.22
 _PIECES = 3  # in a row, that are enough for a long crack to have widened
 
 
@@ -77,18 +79,17 @@ def _growth(old: Side | None, new: Side | None, is_line: bool) -> str:
             sentences.append(f"It is about {added / before:.0%} {word}: the earlier photos lack that part.")
     later = new.evidence.widenings if new else []
     earlier = [_reversed(each) for each in old.evidence.widenings] if old else []
-    if widening := _widening(max(later, earlier, key=lambda pieces: sum(each.length for each in pieces))):
-        sentences.append(f"It is about {widening:.0%} wider, in whole or in part.")
-    return " ".join(sentences)
+    sentences.append(_widening(max(later, earlier, key=lambda pieces: sum(each.length for each in pieces))))
+    return " ".join(sentences).strip()
 
 
 def _reversed(piece: Widening) -> Widening:
     return Widening(piece.length, piece.other, piece.own, piece.doubt, 1 / max(piece.darkness, 1e-6))
 
 
-def _widening(pieces: Sequence[Widening]) -> float:
-    """The most that a run of `pieces` has surely widened by, as a share; or else zero."""
-    most = 0.0
+def _widening(pieces: Sequence[Widening]) -> str:
+    """In words, the most that a run of `pieces` has surely widened by; empty if none has."""
+    wider, darker = [], []
     for start in range(max(len(pieces) - _PIECES, 0) + 1 if pieces else 0):
         run = pieces[start : start + _PIECES]
         lengths = np.array([each.length for each in run])
@@ -97,5 +98,13 @@ def _widening(pieces: Sequence[Widening]) -> float:
         )
         doubt = math.hypot(*(lengths * [each.doubt for each in run])) / lengths.sum()
         if darkness > _DARKER and own - other > max(_WIDER * other, _WIDER_PIXELS) + doubt:
-            most = max(most, darkness - 1)
-    return most
+            wider.append(darkness - 1)
+        elif darkness > _HAIRLINE_DARKER and other < min(own + doubt, _HAIRLINE_PIXELS):
+            darker.append(darkness - 1)
+    if wider:
+        return f"It is about {max(wider):.0%} wider, in whole or in part."
+    if darker:
+        return (
+            f"It is about {max(darker):.0%} wider, or else damp: so fine a crack looks the same either way."
+        )
+    return ""

@@ -68,8 +68,8 @@ def _place_element(survey: Survey, element: str, states: Sequence[PhotoState], b
     stamps = Stamps(searched, digest_of(PLACING_VERSION, windows, slants, ties.stamp))
     if stamps == before:
         return
-    if searched != before.searched and len(photos) > 1:
-        search(survey, photos)
+    if searched != before.searched and len(photos) > 1 and not search(survey, photos):
+        stamps = stamps._replace(searched="")  # so that a photo which comes back is tried
 
     matches = tables.matches(ids)
     surfaces = [*_laid_out(ids, views, matches, ties), *_rasters(states)]

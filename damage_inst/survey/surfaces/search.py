@@ -92,11 +92,14 @@ def match_pairs(
     return track(threaded_map(match, pairs), "Matching photos", len(pairs))
 
 
-def search(survey: Survey, states: Sequence[PhotoState]) -> None:
-    """Try the likely pairs of the photos `states` that have not been tried, and store each outcome."""
+def search(survey: Survey, states: Sequence[PhotoState]) -> bool:
+    """Try the likely pairs of the photos `states` that have not been tried, and store each outcome.
+
+    Returns whether all of those could be read.
+    """
     tables, photos = SurfaceTables(survey), [state.photo for state in in_order_taken(states)]
     matches = tables.matches(photo.id for photo in photos)
-    count = len(photos)
+    count, unread = len(photos), []
     with feature_cache(survey) as cache:
 
         def attempt(indexes: Iterable[Pair]) -> None:
@@ -108,15 +111,18 @@ def search(survey: Survey, states: Sequence[PhotoState]) -> None:
                 if match:
                     matches[pair] = match
                     tables.save_match(pair, match)
+                else:
+                    unread.append(pair)
 
         if count <= FEW:
             attempt((i, j) for i in range(count) for j in range(i))
-            return
+            return not unread
         summaries = cache.summaries(photos, keep=True)
         attempt([*likely_pairs(summaries, summaries), *((i, i + 1) for i in range(count))])
         linked = _linked(matches)
         alone = [i for i, photo in enumerate(photos) if photo.id not in linked]
         attempt((i, i + step) for i in alone for step in range(-_REACH, _REACH + 1))
+    return not unread
 
 
 def in_order_taken(states: Sequence[PhotoState]) -> list[PhotoState]:
