@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from damage_inst.core.defect import linked_groups
 from damage_inst.placing import homography
@@ -16,6 +17,7 @@ from damage_inst.placing.plane import Pair, View, fit_plane
 _MOST_MISFIT = 1.5 * FIT / SIDE  # of a link's points on average, in longer sides of its coarser photo
 _MOST_SLANT = 4  # how many times as far off one corner of a photo may be as another
 _LENIENT_ROUNDS = 4
+_LEAST_OVERLAP = 0.15  # of the smaller photo, for two to be worth matching
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,31 @@ def lay_out(
             else:
                 surfaces.append(_places(own, maps))
     return sorted(surfaces, key=min)
+
+
+def loose_neighbours(views: Sequence[View], links: Mapping[Pair, Link]) -> Iterator[Pair]:
+    """Pairs of `views` that `links` put over each other only by a long way round, as rows walked to and fro.
+
+    Until they are linked too, they may lie too far off each other for their findings to meet.
+    """
+    linked: dict[int, set[int]] = {photo: {photo} for photo in range(len(views))}
+    for i, j in links:
+        linked[i].add(j)
+        linked[j].add(i)
+    for surface in lay_out(views, links, (), ()):
+        photos = list(surface)
+        areas = shapely.polygons(
+            [mapped(surface[n].matrix, homography.corners(views[n].size)) for n in photos]
+        )
+        tree = shapely.STRtree(areas)
+        for photo, area in zip(photos, areas, strict=True):
+            shares = {
+                photos[n]: area.intersection(areas[n]).area / min(area.area, areas[n].area)
+                for n in tree.query(area).tolist()
+                if linked[photo].isdisjoint(linked[photos[n]])
+            }
+            if shares and max(shares.values()) > _LEAST_OVERLAP:
+                yield photo, max(shares, key=shares.__getitem__)
 
 
 def _without_parted(

@@ -11,7 +11,7 @@ from damage_inst.placing import homography
 from damage_inst.placing.candidates import likely_pairs
 from damage_inst.placing.features import find_features
 from damage_inst.placing.homography import mapped
-from damage_inst.placing.layout import lay_out
+from damage_inst.placing.layout import lay_out, loose_neighbours
 from damage_inst.placing.links import Link, match_photos, tied
 from damage_inst.placing.plane import View, fit_plane
 from damage_inst.placing.solver import levels_of, solve
@@ -120,6 +120,18 @@ def test_a_link_that_fits_no_plane_with_the_rest_is_dropped():
     links[0, 4] = link_between(rng, cameras[0], cameras[4] @ homography.shift(300, 0), 50)
     [surface] = lay_out([View(SIZE)] * 5, links, (), ())
     assert len(surface) == 5 and max(place.error for place in surface.values()) < 0.5
+
+
+def test_rows_that_meet_only_at_one_end_are_proposed():
+    rng = np.random.default_rng(0)
+    places = [(280 * n, 0) for n in range(4)] + [(280 * n, 200) for n in range(4)][::-1]
+    cameras = [homography.shift(200 - x, 150 - y) for x, y in places]
+    links = {(n, n + 1): link_between(rng, *cameras[n : n + 2], places[n][0]) for n in range(7)}
+    assert {tuple(sorted(pair)) for pair in loose_neighbours([View(SIZE)] * 8, links)} == {
+        (0, 7),
+        (1, 6),
+        (2, 5),
+    }
 
 
 def test_two_points_tie_a_turn_and_a_zoom():

@@ -12,8 +12,9 @@ from damage_inst.io.parallel import threaded_map
 from damage_inst.io.progress import track
 from damage_inst.placing.candidates import likely_pairs
 from damage_inst.placing.features import Descriptors, Features, find_features, small_copy
+from damage_inst.placing.layout import loose_neighbours
 from damage_inst.placing.links import Match, match_photos
-from damage_inst.placing.plane import Pair
+from damage_inst.placing.plane import Pair, View
 from damage_inst.survey.photos import Photo
 from damage_inst.survey.previews import read_preview
 from damage_inst.survey.state import PhotoState
@@ -122,6 +123,9 @@ def search(survey: Survey, states: Sequence[PhotoState]) -> bool:
         linked = _linked(matches)
         alone = [i for i, photo in enumerate(photos) if photo.id not in linked]
         attempt((i, i + step) for i in alone for step in range(-_REACH, _REACH + 1))
+        index = {photo.id: i for i, photo in enumerate(photos)}
+        links = {(index[a], index[b]): match.link for (a, b), match in matches.items() if match.link}
+        attempt(loose_neighbours([View(photo.file.size) for photo in photos], links))
     return not unread
 
 
