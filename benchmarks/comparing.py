@@ -35,7 +35,7 @@ def drawn_twice(rng: np.random.Generator) -> tuple[Scene, Scene]:
         x, y, kind = RIM + n % COLUMNS * CELL[0], RIM + n // COLUMNS * CELL[1], KINDS[n % len(KINDS)]
         points = walk((20, 0), 0.35 * (wobble(rng, 46, 3) + wobble(rng, 46, 1)), 5)
         points[:, 1] += CELL[1] / 2 - np.linspace(0, points[-1, 1], 47)
-        widths = rng.choice([1.5, 2, 3, 4, 6, 9]) * np.exp(0.15 * wobble(rng, 47, 3))
+        widths = float(rng.choice([1.5, 2, 3, 4, 6, 9])) * np.exp(0.15 * wobble(rng, 47, 3))
         before = Stroke(points[:41], widths[:41]) if kind == "longer" else Stroke(points, widths)
         after = Stroke(points, np.maximum(widths + 1, 1.25 * widths) if kind == "wider" else widths)
         darkness = rng.uniform(0.45, 0.8)

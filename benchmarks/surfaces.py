@@ -1,6 +1,6 @@
 """How well overlapping photos are counted once, and what it costs. Each part writes under FOLDER.
 
-surfaces.py totals FOLDER [DATASET.json]   cut-up scenes against the whole: drawn ones, and the first photos
+surfaces.py totals FOLDER [SET.json NAME...]  cut-up scenes against the whole: drawn ones, or those photos
 surfaces.py strangers FOLDER PHOTOS        which of the unrelated photos in the folder PHOTOS get joined
 surfaces.py growth FOLDER COUNT...         the cost of placing so many small photos of one wall
 surfaces.py overhead FOLDER PHOTO [MODEL]  what surfaces add to inspecting 12 MP photos
@@ -99,14 +99,19 @@ def compare_totals(
     print(flush=True)
 
 
-def totals(folder: Path, dataset: str | None = None, count: str = "2") -> None:
+def totals(folder: Path, dataset: str | None = None, *names: str) -> None:
     if dataset is None:
         compare_totals("drawn grid", folder / "grid", *drawn_wall(0, 1300, 1000), 3, 3)
         compare_totals("drawn strip", folder / "strip", *drawn_wall(1, 6000, 420), 20, 1)
         return
-    for entry in damage_inst.load_dataset(dataset).entries[: int(count)]:
-        scene = damage_inst.read_photo(entry.path)
-        compare_totals(entry.path.name, folder / entry.path.stem, scene, entry.drawn(), 3, 3)
+    for entry in (each for each in damage_inst.load_dataset(dataset).entries if each.path.name in names):
+        scene, defects = damage_inst.read_photo(entry.path), entry.drawn()
+        if scene.shape[1] < 3000:
+            compare_totals(entry.path.name, folder / entry.path.stem, scene, defects, 3, 3)
+            continue
+        top = max(int(np.median([each.box.y0 + each.box.y1 for each in defects]) / 2) - 400, 0)
+        band, defects = scene[top : top + 800], [each.moved(0, -top) for each in defects]
+        compare_totals(f"a band of {entry.path.name}", folder / entry.path.stem, band, defects, 20, 1)
 
 
 def placed(folder: Path, photos: Sequence[Path]) -> list[list[str]]:

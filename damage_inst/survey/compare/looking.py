@@ -159,5 +159,5 @@ def _has_changed(twins: Twins) -> Mask:
     tone = nearby(brightness(twins.own) * twins.gain - brightness(twins.other))
     rows, columns = np.indices(around.shape)
     slope = np.dstack([rows, columns, np.ones_like(rows)])  # the light may fall off across the spot
-    tone = tone - slope @ np.linalg.lstsq(slope[around][::7], tone[around][::7])[0]
-    return ~twins.is_same | (np.abs(tone) > _TONE)
+    change = tone - slope @ np.linalg.lstsq(slope[around][::7], tone[around][::7])[0]
+    return ~twins.is_same | (np.abs(change) > _TONE)

@@ -114,7 +114,7 @@ def nearby(values: NDArray) -> NDArray[np.float32]:
 def _likeness(first: Pixels, second: Pixels) -> NDArray[np.float32]:
     """The correlation of the two pictures' grain around each pixel."""
     own, other = (grain(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY))[0] for each in (first, second))
-    return nearby(own * other) / np.sqrt(nearby(own**2) * nearby(other**2) + 1e-9)
+    return cv2.divide(nearby(own * other), cv2.sqrt(nearby(own**2) * nearby(other**2) + 1e-9))
 
 
 def _offset(first: Pixels, second: Pixels, around: Mask) -> NDArray[np.float64] | None:
