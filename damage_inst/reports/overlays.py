@@ -6,17 +6,17 @@ import numpy as np
 
 from damage_inst.core.classes import IGNORED
 from damage_inst.io.drawing import outlined
-from damage_inst.io.photos import read_photo, write_image
+from damage_inst.io.photos import write_image
 from damage_inst.io.tags import Tag, draw_tags
 from damage_inst.reports.data import ReportedPhoto
-from damage_inst.reports.photo_files import PhotoFiles
+from damage_inst.reports.photo_files import PhotoFiles, read_jpeg
 
 _LEAST_TAG, _TAGS_A_SIDE = 16, 55  # a tag's height: in pixels, and as a share of the longer side
 
 
 def write_overlay(path: Path, photo: ReportedPhoto, files: PhotoFiles) -> None:
     """Draw the findings of `photo` over the preview in its `files`, and save that as `path`."""
-    preview, (drawn, masked) = read_photo(files.preview), files.read_shapes()
+    preview, (drawn, masked) = read_jpeg(files.preview), files.read_shapes()
     scale = preview.shape[1] / photo.size[0]
     shapes = [(each.cls, drawn[each.id].rings) for each in photo.findings]
     picture = outlined(preview, [(IGNORED, masked), *shapes] if masked else shapes, scale)

@@ -18,8 +18,9 @@ from PIL import Image
 
 from damage_inst.core.classes import IGNORED
 from damage_inst.core.defect import Box, Defect, Points
+from damage_inst.core.errors import reading
 from damage_inst.io.files import write_text
-from damage_inst.io.photos import Pixels, read_photo
+from damage_inst.io.photos import Pixels
 from damage_inst.reports.data import ReportedFinding, ReportedPhoto
 
 PAGE_DATA = "photos"  # their folder, in the results
@@ -30,6 +31,7 @@ SHARP_MARGIN = 128  # pixels around a defect that are sharp too
 Tiles = dict[str, str]  # from a tile's "column,row" to its JPEG file in base 64
 
 _TILE_QUALITY = 80
+_REDUCTIONS = ((1 / 4, cv2.IMREAD_REDUCED_COLOR_4), (1 / 2, cv2.IMREAD_REDUCED_COLOR_2))
 _CELL = 16  # pixels a side of the grid on which tiles are chosen
 _OUTLINE_TOLERANCE = 0.8  # pixels
 
@@ -88,7 +90,8 @@ class PhotoFiles:
 
     def crops(self, size: tuple[int, int], views: Sequence[tuple[Box, int]]) -> list[Pixels]:
         """Parts of a photo of `size`, as sharp as its files allow. A view is a box and a width to come."""
-        preview = read_photo(self.preview)
+        finest = max(width / box.shape[1] for box, width in views)
+        preview = read_jpeg(self.preview, finest * size[0] / preview_width(size))
         shrunk = preview.shape[1] / size[0]
         tiles = self.read_tiles() if any(width > box.shape[1] * shrunk for box, width in views) else {}
         crops = []
@@ -103,6 +106,17 @@ class PhotoFiles:
             blend = cv2.INTER_AREA if width < canvas.shape[1] else cv2.INTER_CUBIC
             crops.append(cv2.resize(canvas, (width, height), interpolation=blend))
         return crops
+
+
+def read_jpeg(path: Path, scale: float = 1) -> Pixels:
+    """A JPEG file of our own, at about `scale` times its size or more. Smaller is several times faster."""
+    flag = next((flag for shrunk, flag in _REDUCTIONS if scale <= 1.15 * shrunk), cv2.IMREAD_COLOR)
+    with reading(path):
+        data = np.frombuffer(path.read_bytes(), np.uint8)
+        if not len(data) or (decoded := cv2.imdecode(data, flag)) is None:
+            raise ValueError("is damaged. Delete it, and it is made again.")
+    pixels: Pixels = cv2.cvtColor(decoded, cv2.COLOR_BGR2RGB, decoded)
+    return pixels
 
 
 def _from_preview(preview: Pixels, size: tuple[int, int], box: Box, scale: float) -> Pixels:
@@ -134,6 +148,11 @@ def _lay_tiles(canvas: Pixels, tiles: Tiles, box: Box, scale: float) -> None:
 def picture_missing(name: str) -> str:
     """What to tell a user about the photo or map `name`."""
     return f"{name}: its picture is missing. Give `damage-inst inspect` the photos' folder again."
+
+
+def preview_width(size: tuple[int, int]) -> float:
+    """Of a photo of `size`."""
+    return size[0] * min(PREVIEW_SIDE / max(size), 1)
 
 
 def needs_tiles(size: tuple[int, int]) -> bool:
@@ -179,7 +198,7 @@ def simple_rings(defect: Defect) -> list[Points]:
 def svg_path(lines: Iterable[Points], closed: bool) -> str:
     """SVG's path data for `lines`, to a tenth of a unit."""
     end = "Z" if closed else ""
-    return "".join("M" + " ".join(f"{value:g}" for value in line) + end for line in _flat(lines))
+    return "".join("M" + " ".join(map(str, line)) + end for line in _flat(lines))
 
 
 def _shape(finding: ReportedFinding) -> dict[str, Any]:

@@ -34,20 +34,21 @@ from damage_inst.survey.photos import Photo
 from damage_inst.survey.report import make_report, measured_states
 from damage_inst.survey.state import PhotoState
 from damage_inst.survey.store import Survey
-from damage_inst.survey.stored import digest_of
+from damage_inst.survey.stored import content_digest, digest_of
 from damage_inst.survey.surfaces.maps import map_files
 
 log = logging.getLogger(__name__)
 
 REPORT = "report.html"
 _WHOLE_SURVEY: dict[str, Callable[[Path, Report], None]] = {
-    "defects.json": write_coco,
     "defects.csv": write_csv,
     "register.csv": write_register,
     "photos.geojson": write_geojson,
     "defects.geojson": write_defects_geojson,
 }
-_WITH_TOTALS: dict[str, Callable[[Path, Facts], None]] = {
+# These take seconds in a large survey, so they are written only when they would change.
+_COSTLY: dict[str, Callable[..., None]] = {
+    "defects.json": lambda path, facts: write_coco(path, facts.report),
     "quantities.csv": write_quantities,
     "condition_states.csv": write_condition_states,
     "defects.xlsx": write_workbook,
@@ -57,7 +58,7 @@ _WITH_TOTALS: dict[str, Callable[[Path, Facts], None]] = {
 FOR_CLIENTS = (REPORT, "register.csv", "quantities.csv", "condition_states.csv", "defects.csv")
 
 
-class _PhotoExport(NamedTuple):
+class _Export(NamedTuple):
     name: str  # its path from the results folder
     stamp: str  # changes when the file would
     write: Callable[[Path], None]
@@ -82,15 +83,16 @@ def write_exports(survey: Survey, settled: Mapping[int, PhotoState] | None = Non
         _photo_exports(survey.folder, state, photo, stems[state.photo.id], with_dxf)
         for state, photo in zip(states, report.photos, strict=True)
     ]
-    exports += [[_PhotoExport(*each) for each in files] for files in map_files(survey, states, report)]
+    exports += [[_Export(*each) for each in files] for files in map_files(survey, states, report)]
+    facts = Facts(report)
+    # `Layout.shape_mm` follows from the rest, and the page bears the date.
+    stamp = content_digest(__version__, facts.issued, survey.folder, report)
+    exports.append([_Export(name, stamp, partial(write, facts=facts)) for name, write in _COSTLY.items()])
     _update(survey, exports)
     _clear_previews(survey, states)
     labelme_folder.write_folder(survey, states if survey.settings.labelme else [], stems)
     for name, write in _WHOLE_SURVEY.items():
         write(survey.folder / name, report)
-    facts = Facts(report)
-    for name, write_totals in _WITH_TOTALS.items():
-        write_totals(survey.folder / name, facts)
     return report
 
 
@@ -101,7 +103,7 @@ def preview_path(folder: Path, photo: Photo) -> Path:
 
 def _photo_exports(
     folder: Path, state: PhotoState, photo: ReportedPhoto, stem: str, with_dxf: bool
-) -> list[_PhotoExport]:
+) -> list[_Export]:
     """In the order in which they are written: the outlines come first, as the others are drawn from them."""
     shown = [(f.id, f.defect, f.cls.to_json(), f.outline.digest) for f in photo.findings]
     stamp = digest_of(
@@ -111,18 +113,16 @@ def _photo_exports(
     # A missing preview is made again with the overlay, which is drawn on it.
     overlay_stamp = stamp if files.preview.is_file() else ""
     exports = [
-        _PhotoExport(f"{PAGE_DATA}/{files.shapes.name}", stamp, lambda _: files.write_shapes(photo)),
-        _PhotoExport(f"overlays/{stem}.jpg", overlay_stamp, partial(_write_overlay, state, photo, files)),
+        _Export(f"{PAGE_DATA}/{files.shapes.name}", stamp, lambda _: files.write_shapes(photo)),
+        _Export(f"overlays/{stem}.jpg", overlay_stamp, partial(_write_overlay, state, photo, files)),
     ]
     if photo.findings and needs_tiles(photo.size):
         tiles_stamp = f"{stamp} {photo.path.is_file()}"  # what the original had to leave out, its return adds
         exports.append(
-            _PhotoExport(
-                f"{PAGE_DATA}/{files.sharp.name}", tiles_stamp, lambda _: _update_tiles(state, files)
-            )
+            _Export(f"{PAGE_DATA}/{files.sharp.name}", tiles_stamp, lambda _: _update_tiles(state, files))
         )
     if with_dxf:
-        exports.append(_PhotoExport(f"dxf/{stem}.dxf", stamp, partial(write_dxf, photo=photo)))
+        exports.append(_Export(f"dxf/{stem}.dxf", stamp, partial(write_dxf, photo=photo)))
     return exports
 
 
@@ -154,8 +154,11 @@ def _update_tiles(state: PhotoState, files: PhotoFiles) -> None:
     files.write_tiles(tiles)
 
 
-def _update(survey: Survey, by_photo: Sequence[Sequence[_PhotoExport]]) -> None:
-    """Write those that are missing or have changed, and delete the ones that are no longer wanted."""
+def _update(survey: Survey, groups: Sequence[Sequence[_Export]]) -> None:
+    """Write those that are missing or have changed, and delete the ones that are no longer wanted.
+
+    Those of one of the `groups` are written in their order.
+    """
     folder, database = survey.folder, survey.database
     stamps: Mapping[str, str] = {row[0]: row[1] for row in database.run("SELECT * FROM exports")}
     batches = [
@@ -164,12 +167,12 @@ def _update(survey: Survey, by_photo: Sequence[Sequence[_PhotoExport]]) -> None:
             for each in exports
             if stamps.get(each.name) != each.stamp or not (folder / each.name).is_file()
         ]
-        for exports in by_photo
+        for exports in groups
     ]
     batches = [batch for batch in batches if batch]
     due = [each for batch in batches for each in batch]
     with database.transaction():
-        for name in stamps.keys() - {each.name for exports in by_photo for each in exports}:
+        for name in stamps.keys() - {each.name for exports in groups for each in exports}:
             if Path(os.path.normpath(folder / name)).is_relative_to(folder):
                 (folder / name).unlink(missing_ok=True)
             database.run("DELETE FROM exports WHERE path = ?", name)

@@ -26,7 +26,7 @@ TAG_HEIGHT = 3.3
 PIXELS_A_MM = 9  # about 230 to the inch
 
 _TAG_LETTER, _TAG_PADDING = 1.45, 1.5
-_UNITS_A_MM = 10  # of the drawing, whose coordinates have one decimal
+_UNITS_A_MM = 10  # of the drawing, whose lines are rounded to whole ones
 _TOLERANCE = 0.06  # how far a drawn line may stray
 _BAR_SHARE = 0.3  # of the picture's width, at most
 _QUALITIES = (80, 62)  # the first if it fits the allowance
@@ -119,7 +119,7 @@ def _shape(mark: Mark, frame: Frame) -> str:
     def path(lines: Sequence[Points], closed: bool) -> str:
         scaled = [(frame.on_paper(line) * _UNITS_A_MM).astype(np.float32) for line in lines]
         simple = [cv2.approxPolyDP(line, _TOLERANCE * _UNITS_A_MM, closed)[:, 0] for line in scaled]
-        return svg_path((line.astype(float) for line in simple), closed)
+        return svg_path((line.round() for line in simple), closed)
 
     colour, parts = hex_colour(mark.colour), []
     if len(mark.rings):

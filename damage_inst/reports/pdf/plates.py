@@ -9,7 +9,7 @@ import numpy as np
 
 from damage_inst.core.defect import Box
 from damage_inst.core.errors import InputError
-from damage_inst.io.photos import Pixels, read_photo, resized
+from damage_inst.io.photos import Pixels, resized
 from damage_inst.reports.data import RegisterEntry, ReportedFinding, ReportedPhoto
 from damage_inst.reports.pdf.figures import (
     PIXELS_A_MM,
@@ -20,7 +20,7 @@ from damage_inst.reports.pdf.figures import (
     scale_bar,
     write_jpeg,
 )
-from damage_inst.reports.photo_files import SHARP_MARGIN, PhotoFiles, svg_path
+from damage_inst.reports.photo_files import SHARP_MARGIN, PhotoFiles, preview_width, read_jpeg, svg_path
 from damage_inst.reports.severity import number_order, worst_first
 from damage_inst.reports.surface_data import ReportedSurface
 from damage_inst.reports.text.blocks import Cell, class_cell, hex_colour, photo_numbers
@@ -37,7 +37,8 @@ _GAP = 2
 _FEW_PHOTOS, _MANY_FINDINGS = 60, 10  # either makes a photo large
 _MOST_IN_KEY = 30  # numbers of one class and grade beside a photo
 _MAILABLE = 7.5e6  # bytes for all pictures, which leaves a quarter of 10 MB for the rest
-_LEAST_BYTES, _MOST_BYTES = 5.5, 25  # for each square millimetre: from legible to as good as it gets
+_LEAST_BYTES, _MOST_BYTES = 4.5, 25  # for each square millimetre: from legible to as good as it gets
+_BYTES_A_PIXEL = 0.18  # of a JPEG of concrete
 _LEAST_VIEW = 160  # pixels; any closer, a small defect is a blur with no surroundings
 _MASKED, _RING = (70, 78, 88), (255, 214, 10)
 _UNREVIEWED = "*"
@@ -55,6 +56,8 @@ class Plates:
         frames = [Frame.fitted(Box(0, 0, *each.size), *_MAP) for each in facts.report.layout.surfaces]
         area = sum(map(math.prod, rooms)) + sum(frame.width * frame.height for frame in frames)
         self._bytes = min(max(_MAILABLE / max(area, 1), _LEAST_BYTES), _MOST_BYTES)
+        # To the millimetre. Pixels that the bytes can't pay for would only be thrown away again.
+        self._pixels = min(PIXELS_A_MM, math.sqrt(self._bytes / _BYTES_A_PIXEL))
 
     def _room(self, photo: ReportedPhoto) -> tuple[int, int]:
         return _WIDE if len(self.photos) <= _FEW_PHOTOS or len(photo.findings) > _MANY_FINDINGS else _HALF
@@ -66,11 +69,10 @@ class Plates:
         write_jpeg(path := self._scratch / f"{name}.jpg", pixels, self._bytes * frame.width * frame.height)
         return path
 
-    def _whole(self, source: Path, name: str, frame: Frame, title: str) -> Path | None:
-        # Pixels that the allowance can't pay for would only be thrown away again.
-        width = frame.width * min(PIXELS_A_MM, 3.4 * math.sqrt(self._bytes))
+    def _whole(self, source: Path, stored_width: float, name: str, frame: Frame, title: str) -> Path | None:
+        width = frame.width * self._pixels
         try:
-            pixels = read_photo(source, at_least=round(width * min(frame.height / frame.width, 1)))
+            pixels = read_jpeg(source, width / stored_width)
         except InputError:
             self.missing.append(title)
             return None
@@ -87,11 +89,12 @@ class Plates:
         ]
         is_square_on = photo.scale and not photo.scale.homography[2, :2].any()
         bar = scale_bar(frame, photo.scale.mm_per_px, facts.units) if photo.scale and is_square_on else None
+        picture = self._whole(files.preview, preview_width(photo.size), photo.key, frame, photo.name)
         remarks = [photo.element if not photo.name.startswith(f"{photo.element}/") else ""]
         remarks += ["" if photo.scale else "no scale", *photo.faults]
         remarks.append("the grey part was not inspected" if masked else "")
         return {
-            "figure": figure(self._whole(files.preview, photo.key, frame, photo.name), frame, marks, bar),
+            "figure": figure(picture, frame, marks, bar),
             "is_wide": self._room(photo) == _WIDE,
             "key": self._key(photo),
             "title": f"Photo {facts.photo_numbers[photo.name]}",
@@ -120,7 +123,9 @@ class Plates:
             Mark(each.colour, each.rings, each.lines, self._number(each.defect), each.label_at, tint=0.25)
             for each in sorted(surface.defects, key=lambda each: len(each.lines) > 0)  # cracks on top
         ]
-        picture = self._whole(self._results / surface.mosaic, f"map{number}", frame, surface.name)
+        picture = self._whole(
+            self._results / surface.mosaic, surface.size[0], f"map{number}", frame, surface.name
+        )
         bar = scale_bar(frame, surface.mm_per_px, facts.units) if surface.mm_per_px else None
         photos = photo_numbers(
             facts.photo_numbers[name] for name in surface.photos if name in facts.photo_numbers
@@ -142,7 +147,7 @@ class Plates:
             photo, finding, Mark(entry.cls.colour, files.read_shapes()[0][finding.id].rings, tint=0)
         )
         try:
-            crops = files.crops(photo.size, [(f.box, round(f.width * PIXELS_A_MM)) for f, _ in views])
+            crops = files.crops(photo.size, [(f.box, round(f.width * self._pixels)) for f, _ in views])
             pictures: list[Path | None] = [
                 self._save(f"detail{facts.close_ups[entry.defect]}-{index}", crop, frame)
                 for index, (crop, (frame, _)) in enumerate(zip(crops, views, strict=True))
