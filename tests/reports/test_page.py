@@ -9,7 +9,7 @@ from reports.samples import NAMES, TITLE, pdf_pages, table
 
 import damage_inst
 
-DESKTOP, TABLET, PHONE = (1440, 900), (820, 1180), (390, 844)
+DESKTOP, TABLET, PHONE = (1200, 800), (800, 1180), (390, 844)  # the first two are their layouts' least
 ROWS = "#register tr.row"
 IS_IN_SIGHT = """selector => {
     const { left, top, width, height } = document.querySelector(selector).getBoundingClientRect();

@@ -6,7 +6,7 @@ for (const defect of DEFECTS) {
   for (const [index, id] of defect.views) VIEWS[index].defects.push([defect, id]);
 }
 
-const narrow = matchMedia("(max-width: 1099px)"); // as in report.css
+const narrow = matchMedia("(max-width: 1199px)"); // as in report.css
 
 const register = new Register({
   onChoose: (defect) => choose(defect),
