@@ -1,9 +1,11 @@
 """The app in a browser, as a person uses it. What was done is then read from the survey."""
 
+import queue
 import re
 import signal
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from browsers import chromium, drag, touch
 from helpers import COMMAND, rows
 from playwright.sync_api import expect
 
+import damage_inst
 from damage_inst.survey.edits import in_force
 from damage_inst.survey.folder import open_survey
 
@@ -312,6 +315,23 @@ def test_learning_in_the_app_leaves_decisions_alone(tab, survey):
     tab.shows("#status", "Your decisions stand")
     assert [(each.id, each.outline) for each in findings(survey)] == decided
     assert "rust" in [each.cls.name for each in findings(survey, 2)]
+
+
+def test_the_browser_gets_the_secret_from_a_file_and_finishing_writes_the_exports(
+    results, browser, monkeypatch
+):
+    opened = queue.Queue()
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    serving = threading.Thread(target=damage_inst.serve_review, args=[results], daemon=True)
+    serving.start()
+    with browser.new_page() as page:
+        assert (start := opened.get(timeout=60)).startswith("file:")
+        page.goto(start, wait_until="commit")
+        page.click("[data-command=reject]")
+        page.click("[data-command=finish]")
+        expect(page.locator("#stopped")).to_contain_text("The review has ended")
+    serving.join(60)
+    assert len(rows(results)) == 5
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
