@@ -325,7 +325,8 @@ def test_the_browser_gets_the_secret_from_a_file_and_finishing_writes_the_export
     serving = threading.Thread(target=damage_inst.serve_review, args=[results], daemon=True)
     serving.start()
     with browser.new_page() as page:
-        assert (start := opened.get(timeout=60)).startswith("file:")
+        start = opened.get(timeout=60)
+        assert start.startswith("file:")
         page.goto(start, wait_until="commit")
         page.click("[data-command=reject]")
         page.click("[data-command=finish]")
