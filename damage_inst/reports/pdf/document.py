@@ -27,7 +27,7 @@ from damage_inst.reports.text.scope import photo_table, review_in_words
 from damage_inst.reports.text.sections import sections
 from damage_inst.reports.units import counted
 
-_ROWS_A_PART, _PLATES_A_PART = 800, 120
+_ROWS_A_PART, _PLATES_A_PART = 500, 72
 _MOST_ROWS_IN_BODY = 200  # a longer table becomes an appendix
 _PAPERS = {"si": "a4", "us": "us-letter"}
 _STAR = "An asterisk marks a defect that no person has reviewed."

@@ -37,6 +37,7 @@ _GAP = 2
 _FEW_PHOTOS, _MANY_FINDINGS = 60, 10  # either makes a photo large
 _MOST_IN_KEY = 30  # numbers of one class and grade beside a photo
 _MAILABLE = 7.5e6  # bytes for all pictures, which leaves a quarter of 10 MB for the rest
+_MOST_IN_ALL = 65e6  # Typst needs about six times the file in memory, and that is to stay under 1 GiB
 _LEAST_BYTES, _MOST_BYTES = 4.5, 25  # for each square millimetre: from legible to as good as it gets
 _BYTES_A_PIXEL = 0.18  # of a JPEG of concrete
 _LEAST_VIEW = 160  # pixels; any closer, a small defect is a blur with no surroundings
@@ -55,7 +56,8 @@ class Plates:
         rooms = [self._room(photo) for photo in self.photos] + [_CLOSE_UP] * len(facts.close_ups)
         frames = [Frame.fitted(Box(0, 0, *each.size), *_MAP) for each in facts.report.layout.surfaces]
         area = sum(map(math.prod, rooms)) + sum(frame.width * frame.height for frame in frames)
-        self._bytes = min(max(_MAILABLE / max(area, 1), _LEAST_BYTES), _MOST_BYTES)
+        allowance = min(max(_MAILABLE, _LEAST_BYTES * area), _MOST_IN_ALL)
+        self._bytes = min(allowance / max(area, 1), _MOST_BYTES)
         # To the millimetre. Pixels that the bytes can't pay for would only be thrown away again.
         self._pixels = min(PIXELS_A_MM, math.sqrt(self._bytes / _BYTES_A_PIXEL))
 
