@@ -24,7 +24,7 @@ lint: env
 	$(FULL)/mypy
 	$(FULL)/lint-imports --no-cache
 
-test: lint  ## The report's tests drive Chromium, and are skipped without it
+test: lint  ## The pages' tests need Chromium and the PDF's need Poppler; they are skipped without them
 	$(FULL)/pytest
 
 demo: .venv/.ready  ## Inspect PHOTOS=dir, or generated scenes, in the light install

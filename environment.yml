@@ -11,4 +11,4 @@ dependencies:
   - pytorch >=2.10
   - pip
   - pip:
-      - --editable .[train,cluster,dev]
+      - --editable .[train,geo,cluster,dev]

@@ -21,13 +21,15 @@ if TYPE_CHECKING:
     from damage_inst.review.server import serve_review as serve_review
     from damage_inst.survey.compare.run import compare as compare
     from damage_inst.survey.deliver import report as report
+    from damage_inst.survey.exports import write_exports as write_exports
+    from damage_inst.survey.folder import open_survey as open_survey
     from damage_inst.survey.run import inspect as inspect
     from damage_inst.training.ablation import ablate as ablate
     from damage_inst.training.export import export as export
     from damage_inst.training.repeats import cross_validate as cross_validate
     from damage_inst.training.run import train as train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 _MODULES = {
     "Defect": "core.defect",
@@ -44,11 +46,13 @@ _MODULES = {
     "load_dataset": "datasets.formats.coco",
     "load_model": "detection.models",
     "measure_defect": "measure.measures",
+    "open_survey": "survey.folder",
     "read_photo": "io.photos",
     "report": "survey.deliver",
     "serve_review": "review.server",
     "train": "training.run",
     "write_marker_sheet": "measure.marker",
+    "write_exports": "survey.exports",
 }
 
 

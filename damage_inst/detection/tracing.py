@@ -160,7 +160,8 @@ def _stroke(grey: NDArray[np.uint8], course: Points) -> NDArray[np.uint8]:
     """The mask of the dark line that `course` runs along."""
     course = _evenly(course, 1.5)
     typical = np.median(_sampled(grey, _across(course, _WIDEST)[::4]), axis=0, keepdims=True)
-    half = min(max(round(3 * float(sum(_edges(typical))[0])), 8), _WIDEST)
+    left, right = _edges(typical)
+    half = min(max(round(3 * float(left[0] + right[0])), 8), _WIDEST)
     places = _across(course, half)
     left, right = (_median_along(side) for side in _edges(_steadied(_sampled(grey, places), 1.5)))
     normals = places[:, half + 1] - places[:, half]
