@@ -86,7 +86,7 @@ def tiny(config, *options):
     encoder = ["MODEL.ENCODER.NAME", "test_resnet.r160_in1k", "MODEL.ENCODER.PRETRAINED", False]
     if config in {"unet", "deeplabv3plus"}:
         return [*shared, "MODEL.DENSE.WIDTH", 1 / 16, "INFERENCE.SIZE", 64, *options]
-    if config in {"accurate", "shipped", "shipped_first", "mrcnn_56_context"}:
+    if config.startswith(("accurate", "shipped", "mrcnn_56_context")):
         encoder += ["MODEL.CONTEXT", {"NAME": "test_vit.r160_in1k", "BLOCKS": [0, 1], "PRETRAINED": False}]
     if not config.startswith("mrcnn"):
         return [*shared, *encoder, *options]

@@ -2,6 +2,7 @@
 
 A first round learns from people's labels. Its model then adds what the second round needs: the classes
 that two of the sets leave out, and the places in the photos where it sees damage that is not there.
+A short third round adds the widest and the straightest cracks.
 """
 
 import subprocess
@@ -130,8 +131,8 @@ def main() -> None:
         extend(name, "completed", lambda entry, dataset: missing_labels(entry, dataset, whole))
     for name in CLUTTERED:
         extend(name, "mined", lambda entry, _: lookalikes(entry, quick))
-    options = ["MODEL.WEIGHTS", RUNS / "first"]
-    publish(damage_inst.train("shipped", out=RUNS / "second", options=options, resume=True))
+    second = damage_inst.train("shipped_second", options=["MODEL.WEIGHTS", RUNS / "first"], resume=True)
+    publish(damage_inst.train("shipped", options=["MODEL.WEIGHTS", second], resume=True))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from damage_inst.core.classes import DamageClass
 from damage_inst.core.defect import Box, Defect, Mask, as_bytes, components, paint
 from damage_inst.core.pieces import join
 from damage_inst.detection.linking import Places, lie_in, pixel_points
-from damage_inst.detection.outlines import in_photo
+from damage_inst.detection.outlines import in_photo, mean_width
 from damage_inst.detection.propose import propose
 from damage_inst.detection.sight import Sight
 from damage_inst.detection.spec import ModelSpec, Predictor
@@ -21,6 +21,7 @@ from damage_inst.io.photos import Pixels
 _VOUCHED = 0.25  # a candidate with this share of its pixels on a coarser view's finding needs no other look
 _WIDE = 40  # pixels in the next finer view; a crack this wide may show it no more than its edges
 _BESIDE = 5  # view pixels from a finer view's crack, within which a coarser one is the same crack
+_MOSTLY_MISSED = 0.4  # a finer view has drawn less than this share of such a crack
 _LEAST_STRETCH = 12  # view pixels of a crack that the finer views missed; less is a sliver of one they saw
 
 
@@ -94,8 +95,12 @@ def _not_seen_finer(
             window = candidate.box.grown(_BESIDE).within(Box.of(sight.image))
             mask = paint([candidate], window)
             parts = components(cls, _opened(mask, wide), window.x0, window.y0, candidate.score)
-            if not is_glance:
-                parts += _missed_stretches(candidate, mask, drawn[window.slices()], window)
+            finer_here = drawn[window.slices()]
+            # A glance draws too roughly to add to a crack. It stands in only where most of one was missed.
+            if not is_glance or (
+                mean_width(candidate) >= wide / 2 and finer_here[mask].mean() < _MOSTLY_MISSED
+            ):
+                parts += _missed_stretches(candidate, mask, finer_here, window)
             kept += join([part for part in parts if max(part.mask.shape) >= _LEAST_STRETCH])
     return kept
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from damage_inst.core.classes import DamageClass
-from damage_inst.core.defect import Defect
+from damage_inst.core.defect import Box, Defect
 from damage_inst.core.errors import InputError
 from damage_inst.detection.dense import find_regions
 from damage_inst.detection.filtering import Candidates, sort_out
@@ -57,7 +57,7 @@ class Detector:
             found = find_instances(pixels, self.predictor, self._pool)
         if self.spec.refine:
             found = [refine(defect, pixels) for defect in found]
-        return sort_out(found, self.spec)
+        return sort_out(found, self.spec, Box.of(pixels))
 
     def probabilities(
         self, pixels: Pixels, sights: Sequence[Sight] = ()

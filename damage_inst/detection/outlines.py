@@ -9,6 +9,7 @@ from damage_inst.detection.sight import PROBABILITY, Sight, belief_at
 from damage_inst.io.photos import Pixels
 
 _ROOM = 6  # view pixels around a candidate, into which its outline may move
+_MARGIN = 24  # steps of belief by which a pixel is put inside or outside
 _SMOOTHING = 1.2  # view pixels: without it, the network's 4-pixel cells would show as stairs
 _EDGE_REACH = 3  # view pixels from an outline, within which it takes to an edge of the photo
 _FLAT = 10.0**2  # variance, in grey levels, below which the photo has no edge to follow
@@ -32,8 +33,8 @@ def in_photo(candidate: Defect, sight: Sight, guide: Pixels, frame: Box, thresho
         return candidate.clipped(frame)
     window, cut = candidate.box.grown(_ROOM).within(view), belief_at(threshold)
     belief, own = sight.beliefs[candidate.cls][window.slices()].copy(), paint([candidate], window)
-    belief[~own & (belief > cut)] = 0  # its neighbours
-    belief[own & (belief <= cut)] = 255  # its bridges
+    belief[~own & (belief > cut)] = max(cut - _MARGIN, 0)  # its neighbours
+    belief[own & (belief <= cut)] = min(cut + _MARGIN, 255)  # its bridges
     if not candidate.cls.slender and view.x1 < frame.x1:
         smooth = cv2.GaussianBlur(PROBABILITY[belief], (0, 0), _SMOOTHING)
         smooth, window = _rescaled(smooth, window, view, Box.of(guide))

@@ -63,7 +63,9 @@ def look(pixels: Pixels, predictor: Predictor, pool: Executor) -> list[Sight]:
     if spec.glance:
         _blend_patches(*sights[:2])
     for sight in sights:
-        _smooth(sight, spec)
+        for cls, belief in sight.beliefs.items():
+            if sigma := spec.rule(cls).smoothing:
+                cv2.GaussianBlur(belief, (0, 0), sigma, dst=belief)
     return sights
 
 
@@ -93,12 +95,6 @@ def padded(tile: Pixels, spec: ModelSpec) -> Pixels:
         return padded_to_square(tile, spec.size)
     height, width = tile.shape[:2]
     return cv2.copyMakeBorder(tile, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT_101)
-
-
-def _smooth(sight: Sight, spec: ModelSpec) -> None:
-    for cls, belief in sight.beliefs.items():
-        if (sigma := spec.rule(cls).smoothing) and not sight.is_quick:
-            sight.beliefs[cls] = cv2.GaussianBlur(belief, (0, 0), sigma)
 
 
 def _blend_patches(glance: Sight, whole: Sight) -> None:

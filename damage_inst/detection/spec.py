@@ -6,7 +6,7 @@ from dataclasses import asdict, field
 from typing import Annotated, Any, Literal, Protocol
 
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt
 from pydantic.dataclasses import dataclass
 
 from damage_inst.core.classes import DamageClass
@@ -28,11 +28,8 @@ class ClassRule:
     min_score: float = 0.0  # the reporting line: a defect that scores less is only doubtful
     min_size: int = 0  # longer side of the box
     coarse: bool = False  # recognised by its surroundings, so not looked for at full resolution
-    evidence: Annotated[int, Field(ge=0)] = (
-        0  # a defect's score is the mean of this many best pixels; 0 is all
-    )
-    faint: Annotated[float, Field(ge=0, lt=1)] = 0  # a line's crest counts down to this probability; 0 is off
-    smoothing: Annotated[float, Field(ge=0)] = 0  # sigma of a blur on the whole network's answer
+    evidence: NonNegativeInt = 0  # a defect's score is the mean of this many best pixels; 0 is all
+    smoothing: NonNegativeFloat = 0  # sigma of a blur on the logits, which takes specks and spurs off
     min_box_score: float = 0.0  # for each of an instance model's boxes
 
 

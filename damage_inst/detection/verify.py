@@ -47,7 +47,8 @@ class Verifier:
             if max(abs(window.x0 - x), abs(window.y0 - y)) <= _WINDOW // 2 - _MARGIN:
                 return window
         window = Box(x, y, x + _WINDOW, y + _WINDOW).within(Box.of(self._image))
-        logits = self._predictor(padded(self._image[window.slices()], self._predictor.spec))[0]
+        spec = self._predictor.spec
+        logits = self._predictor(padded(self._image[window.slices()], spec))[0]
         self._windows[window] = [as_belief(plane) for plane in logits]
         return window
 

@@ -23,12 +23,25 @@ from damage_inst.synthetic.brushes import (
 )
 
 
-def crack_strokes(rng: Generator, shape: Shape, width: float, straight: bool = False) -> list[Stroke]:
-    """A crack that opens to about `width`, with up to two branches. A `straight` one only trembles."""
+def straight_strokes(rng: Generator, shape: Shape, width: float) -> list[Stroke]:
+    """One or two cracks that keep their line, as over a bar. Unlike joints they tremble, swell and end."""
+    step, heading = rng.uniform(5, 20) + width / 2, rng.uniform(0, np.pi)
+    count = max(int(rng.uniform(0.6, 2) * max(shape[:2]) / step), 4)
+    across, middle = np.array([-np.sin(heading), np.cos(heading)]), somewhere(rng, shape, 0.2)
+    strokes = []
+    for offset in (0, rng.uniform(20, 80) + 2 * width)[: rng.choice([1, 1, 2])]:
+        points = walk((0, 0), heading + rng.uniform(0, 0.06) * wobble(rng, count, 4), step)
+        tremble = rng.normal(0, rng.uniform(0.3, 1.2) + width / 40, count + 1)
+        points += middle - points[count // 2] + (offset + tremble)[:, None] * across
+        strokes.append(Stroke(points, width * np.exp(rng.uniform(0.04, 0.2) * wobble(rng, count + 1, 1.5))))
+    return strokes
+
+
+def crack_strokes(rng: Generator, shape: Shape, width: float, bend: float = 1) -> list[Stroke]:
+    """A crack that opens to about `width`, with up to two branches. A `bend` under 1 makes it less jagged."""
     step = rng.uniform(3, 7) + width / 2
     count = max(int(rng.uniform(0.5, 1.5) * max(shape[:2]) / step), 8)
     heading, rough = rng.uniform(0, 2 * np.pi), rng.uniform(0.15, 0.55)
-    bend = rng.uniform(0.05, 0.3) if straight else 1
 
     def course(count: int, heading: float) -> np.ndarray:
         turns = 0.3 * wobble(rng, count, 14) + rough * (wobble(rng, count, 3) + wobble(rng, count, 1))

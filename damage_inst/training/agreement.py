@@ -12,6 +12,7 @@ from damage_inst.detection.spec import ModelSpec, Predictor
 from damage_inst.io.photos import Pixels
 from damage_inst.synthetic import make_scene
 
+_TOSS_UP = 32  # steps of belief, or two logits: nearer the threshold, 8 bits may put a pixel on either side
 _FEW_PIXELS = 2000  # added to both sides of an IoU, so that a speck at a threshold does not decide it
 
 
@@ -47,8 +48,9 @@ def compare(
             count(f"{cls.name} findings", a, b)
         for number, (ours, theirs) in enumerate(zip(*sights, strict=True), start=1):
             for cls, belief in ours.beliefs.items():
-                cut = belief_at(spec.rule(cls).threshold)
-                count(f"{cls.name} in view {number}", belief > cut, theirs.beliefs[cls] > cut)
+                cut, other = belief_at(spec.rule(cls).threshold), theirs.beliefs[cls]
+                clear = np.maximum(belief, other) > cut + (0 if exact else _TOSS_UP)
+                count(f"{cls.name} in view {number}", clear & (belief > cut), clear & (other > cut))
     checks = {name: (shared[name] + _FEW_PIXELS) / (either[name] + _FEW_PIXELS) for name in either}
     if exact and spec.family == "dense":
         probe = make_scene(2, 160, 160).pixels

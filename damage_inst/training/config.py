@@ -48,6 +48,7 @@ def add_damage_config(cfg: CfgNode) -> None:
     cfg.INPUT.COPIED_SPALLS = 0.0  # the share of damage-free crops that get a real spall, with its bars
     cfg.INPUT.DRAWN_CRACKS = 0.0  # the share of crops that get a generated crack
     cfg.INPUT.DRAWN_WIDTHS = [0.9, 5.0]  # of those cracks, in pixels
+    cfg.INPUT.DRAWN_STRAIGHT = 0.0  # the share of them that keep one line
     cfg.INPUT.DRAWN_DISTRACTORS = 0.0  # the share that get joints, cables, stains and the like
     cfg.INPUT.PIECE_SIZE = 128  # Kim & Cho 3: the small boxes of slender classes; 0 keeps them whole
     cfg.INPUT.PIECE_OVERLAP = 0.25

@@ -125,15 +125,36 @@ def test_ends_that_face_each_other_are_linked_and_sides_are_not(angle, gap):
     assert len(link_ends([first, stretch(at(45), at(130))], 32, FRAME)) == 2
 
 
+def test_a_doubtful_stretch_continues_a_finding_but_makes_none():
+    sure, onward, alone = (
+        block(0, 0, 150, 3),
+        block(230, 0, 150, 3, score=0.6),
+        block(0, 200, 150, 3, score=0.6),
+    )
+    [crack], doubtful = sort_out([sure, onward, alone], SPEC, FRAME)
+    assert (crack.box.x1, crack.score, doubtful) == (380, 1, [alone])
+
+
 def test_a_bar_along_a_longer_crack_is_only_doubtful():
     crack, on_it, elsewhere = block(0, 0, 500, 30), block(90, 2, 100, 26, REBAR), block(0, 99, 99, 9, REBAR)
-    findings, doubtful = sort_out([crack, on_it, elsewhere], SPEC)
-    assert set(findings) == {crack, elsewhere} and doubtful == [on_it]
+    findings, doubtful = sort_out([crack, on_it, elsewhere], SPEC, FRAME)
+    assert {each.box for each in findings} == {crack.box, elsewhere.box} and doubtful == [on_it]
+
+
+def test_a_spall_that_only_fills_a_wide_crack_is_only_doubtful():
+    crack, filling, broken = (
+        block(0, 0, 300, 60),
+        block(0, 0, 300, 64, SPALLING),
+        block(0, 0, 300, 200, SPALLING),
+    )
+    [finding], doubtful = sort_out([crack, filling], SPEC, FRAME)
+    assert finding.cls == CRACK and doubtful == [filling]
+    assert len(sort_out([crack, broken], SPEC, FRAME).findings) == 2
 
 
 def test_doubtful_candidates_are_few_likeliest_first_and_never_a_finding_again():
     weak = [block(0, 10 * n, 50, 2, score=0.31 + n / 100) for n in range(1, 45)]
-    findings, doubtful = sort_out([block(0, 0, 99, 4), block(5, 1, 20, 2, score=0.79), *weak], SPEC)
+    findings, doubtful = sort_out([block(0, 0, 99, 4), block(5, 1, 20, 2, score=0.79), *weak], SPEC, FRAME)
     assert len(findings) == 1 and doubtful == weak[::-1][:MOST_DOUBTFUL]
 
 

@@ -114,6 +114,7 @@ def test_only_what_changed_is_done_again(site, models, monkeypatch):
     assert damage_inst.inspect(photos, out=out).reused == 2
 
     ids = [row["id"] for row in rows(out)]
+    assert ids
     monkeypatch.setattr(photo_job, "_detect", lambda *_: pytest.fail("a new scale needs no new detection"))
     assert damage_inst.inspect(photos, out=out, mm_per_px=0.5, rule="width-limit").reused == 0
     assert [row["id"] for row in rows(out)] == ids and all(row["area_mm2"] for row in rows(out))
@@ -277,7 +278,8 @@ def test_it_carries_on_after_being_killed(batch):
             time.sleep(rng.uniform(0, 0.02))
             process.send_signal(how)
             assert "Traceback" not in process.stderr.read()
-    assert damage_inst.inspect(folder / "photos", out=out).reused >= 2
+        assert process.returncode != 0
+    assert 2 <= damage_inst.inspect(folder / "photos", out=out).reused < 40
     assert outputs(out) == expected and not list(out.rglob(".partial*"))
 
 

@@ -25,7 +25,7 @@ def test_a_copied_crack_brings_its_shading_and_not_its_wall(rng):
     crack[40:44] = True
     source[crack] = 40
     pixels, label = copy_crack(PLAIN, source, crack, rng)
-    assert np.array_equal(label, crack) and pixels[crack].max() < 90
+    assert np.array_equal(label, crack) and (pixels[crack] < 0.55 * PLAIN[crack]).all()
     assert np.array_equal(pixels[:36], PLAIN[:36])
 
 

@@ -3,6 +3,7 @@
 import copy
 import os
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from damage_inst.core.classes import CRACK, EFFLORESCENCE, REBAR, SPALLING, VOID
 from damage_inst.core.defect import Box, from_mask
 from damage_inst.datasets.dataset import Dataset
 from damage_inst.detection.onnx import OnnxPredictor
+from damage_inst.detection.spec import ClassRule
 from damage_inst.io.files import bundled
 from damage_inst.synthetic import make_scene
 from damage_inst.training import load_config, losses, start_weights
@@ -74,7 +76,9 @@ def test_contract(config, scenes, tmp_path):
         assert np.array_equal(before, after)
 
     odd = make_scene(0, 75, 53).pixels
-    assert all(defect.box.within(Box.of(odd)) == defect.box for defect in loaded(odd))
+    loaded.spec = replace(spec, rules={cls.name: ClassRule(threshold=0.001) for cls in CLASSES})
+    boxes = [defect.box for defect in loaded(odd)]
+    assert boxes and all(box.within(Box.of(odd)) == box for box in boxes)
     with torch.no_grad():
         [output] = model([{"image": torch.from_numpy(odd).permute(2, 0, 1)}])
     assert (output["sem_seg"] if spec.family == "dense" else output["instances"].pred_masks).shape[1:] == (

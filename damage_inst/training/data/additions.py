@@ -9,13 +9,14 @@ from numpy.random import Generator
 from damage_inst.core.defect import Mask, as_bytes, distance_to
 from damage_inst.io.photos import Pixels
 from damage_inst.synthetic.brushes import blur, coat, noise, shade, to_bytes
-from damage_inst.synthetic.damage import crack_strokes, draw_crack
+from damage_inst.synthetic.damage import crack_strokes, draw_crack, straight_strokes
 from damage_inst.synthetic.distractors import DISTRACTORS
 
 _TOO_DARK = 25  # grey level under which no crack shows, as in the black corners of turned photos
 # Widths, and the least darkness at each: a hairline must be dark to show, and a wide crack is deep.
 _FAINTEST = (1, 2, 6, 14), (0.4, 0.2, 0.25, 0.6)
 _WALL_TEXTURE = 5  # grey levels of fine variation; foliage and gravel have more
+_BOLD = 0.6  # the least darkness of a straight crack; a fainter one could be a formwork line
 _OPEN = 8  # px; the bottom of a wider crack can be seen
 _LEAST_CONTRAST = 6  # grey levels by which an added crack must darken a plain surface
 _OVER_TEXTURE = 4  # and by this many times the surface's own fine variation on top
@@ -28,13 +29,21 @@ def add_distractors(pixels: Pixels, rng: Generator) -> Pixels:
     return to_bytes(image)
 
 
-def add_crack(pixels: Pixels, rng: Generator, widths: Sequence[float]) -> tuple[Pixels, Mask]:
-    """A crack, more often fine than wide, and its label with the adjacent pixels, as people paint it."""
+def add_crack(
+    pixels: Pixels, rng: Generator, widths: Sequence[float], straight: float = 0
+) -> tuple[Pixels, Mask]:
+    """A crack, more often fine than wide, and its label with the adjacent pixels, as people paint it.
+
+    It is from `widths[0]` to `widths[1]` pixels wide, and `straight` is the chance that it keeps one line.
+    """
     image = pixels.astype(np.float32)
     narrowest, widest = widths
     width = narrowest * (widest / narrowest) ** (rng.random() ** 1.4)
     darkness = rng.uniform(np.interp(width, *_FAINTEST), 0.92)
-    strokes = crack_strokes(rng, image.shape, width, straight=rng.random() < 0.25)
+    if rng.random() < straight:
+        strokes, darkness = straight_strokes(rng, image.shape, width), max(darkness, _BOLD)
+    else:
+        strokes = crack_strokes(rng, image.shape, width, rng.uniform(0.05, 0.3) if rng.random() < 0.25 else 1)
     label = draw_crack(image, rng, strokes, darkness)
     if width > _OPEN and rng.random() < 0.6:  # with dirt and stones in it
         shade(image, 1 + label * rng.uniform(0, 0.4) * noise(rng, image.shape, rng.uniform(3, 12), 3))

@@ -130,7 +130,9 @@ class Samples(torch.utils.data.Dataset[Sample]):
                 source, its_masks = self._crop(self._cracked[rng.integers(len(self._cracked))], rng)
                 pixels, masks[index] = copy_crack(pixels, source, its_masks[index], rng)
             elif rng.random() < self._options.DRAWN_CRACKS:
-                pixels, crack = add_crack(pixels, rng, self._options.DRAWN_WIDTHS)
+                pixels, crack = add_crack(
+                    pixels, rng, self._options.DRAWN_WIDTHS, self._options.DRAWN_STRAIGHT
+                )
                 masks[index] |= crack
         return pixels, masks
 
