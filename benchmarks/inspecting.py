@@ -43,9 +43,7 @@ def main(originals: list[Path]) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, numbers = Path(name), count()
         (inputs := folder / "photos").mkdir()
-        photos = [
-            Path(shutil.copy(each, inputs / f"{n}{each.suffix}")) for n, each in enumerate(originals * 2)
-        ]
+        photos = [Path(shutil.copy(each, inputs / f"{n}{each.suffix}")) for n, each in enumerate(originals)]
 
         def function() -> None:
             damage_inst.inspect(

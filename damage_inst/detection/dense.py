@@ -12,13 +12,14 @@ from damage_inst.core.defect import Box, Defect, Mask, as_bytes, components, pai
 from damage_inst.core.pieces import join
 from damage_inst.detection.linking import Places, lie_in, pixel_points
 from damage_inst.detection.outlines import in_photo, mean_width
-from damage_inst.detection.propose import propose
+from damage_inst.detection.propose import DOUBTFUL, propose
 from damage_inst.detection.sight import Sight
 from damage_inst.detection.spec import ModelSpec, Predictor
 from damage_inst.detection.verify import Verifier
 from damage_inst.io.photos import Pixels
 
 _VOUCHED = 0.25  # a candidate with this share of its pixels on a coarser view's finding needs no other look
+_PATIENCE = 3  # verifying a view, from its largest candidate down, ends once so many in a row are refuted
 _WIDE = 40  # pixels in the next finer view; a crack this wide may show it no more than its edges
 _BESIDE = 5  # view pixels from a finer view's crack, within which a coarser one is the same crack
 _MOSTLY_MISSED = 0.4  # a finer view has drawn less than this share of such a crack
@@ -45,6 +46,7 @@ def _verified(
     candidates: Sequence[Defect], sight: Sight, coarser: dict[Sight, list[Defect]], predictor: Predictor
 ) -> list[Defect]:
     spec, verifier, verified = predictor.spec, Verifier(sight, predictor), []
+    refuted = 0  # in a row
     for candidate in sorted(candidates, key=lambda each: -each.area):
         rule = spec.rule(candidate.cls)
         voucher = _voucher(candidate, sight, coarser, spec)
@@ -52,8 +54,11 @@ def _verified(
             continue  # the whole network has outlined it already
         if voucher:
             verified.append(replace(candidate, score=voucher.score))
-        elif spec.reports(candidate):
+        elif spec.reports(candidate) and refuted < _PATIENCE:
             verified.append(verifier(candidate))
+            refuted = 0 if verified[-1].score >= DOUBTFUL else refuted + 1
+        elif spec.reports(candidate):  # among so many false lines, it is left for a person to look at
+            verified.append(replace(candidate, score=min(DOUBTFUL, spec.reporting_line(candidate.cls) / 2)))
         else:
             verified.append(candidate)  # doubtful as it is, and not worth the time
     return verified

@@ -13,7 +13,7 @@ from damage_inst.detection.propose import DOUBTFUL
 from damage_inst.detection.spec import ModelSpec
 
 MOST_DOUBTFUL = 30  # in a photo; nobody looks through more
-_SURE_REACH = 4  # times the model's reach, from the end of a finding
+_SURE_REACH = 5  # times the model's reach, from the end of a finding
 _LIKELY = 0.5  # a doubtful stretch that scores this much may continue a finding
 _HEAD_START = 0.6
 _SAME = 0.6  # a candidate with this share of its pixels on another is that other

@@ -11,6 +11,7 @@ from damage_inst.detection.sight import PROBABILITY, Belief, Sight, belief_at
 from damage_inst.detection.spec import ClassRule, ModelSpec
 
 DOUBTFUL = 0.3  # a candidate under its reporting line is kept for a person if it scores this much
+_SPECK = 14  # pixels long; the quick layers leave thousands of shorter marks, which would be slow to join
 _LEAST_QUICK = 3  # times `min_size`, for the quick layers: their short lines are mostly grain and scratches
 
 
@@ -21,8 +22,12 @@ def propose(sight: Sight, spec: ModelSpec) -> list[Defect]:
         rule = spec.rule(cls)
         cut = int(belief_at(rule.threshold))
         # Tile by tile, as labelling the whole of a large photo would take four bytes a pixel.
-        cores = (tile.core for tile in sight.tiles)
-        parts = [part for core in cores for part in components(cls, belief[core.slices()] > cut, *core[:2])]
+        parts = [
+            part
+            for _, core in sight.tiles
+            for part in components(cls, belief[core.slices()] > cut, core.x0, core.y0)
+            if not (sight.is_quick and _is_speck(part, core))
+        ]
         regions = join(parts, spec.gap)
         if cls.slender:
             regions = link_ends(regions, spec.reach, Box.of(belief))
@@ -32,6 +37,11 @@ def propose(sight: Sight, spec: ModelSpec) -> list[Defect]:
                     replace(region, score=score(belief[region.box.slices()][region.mask], rule))
                 )
     return [each for each in candidates if each.score >= min(DOUBTFUL, spec.reporting_line(each.cls))]
+
+
+def _is_speck(part: Defect, core: Box) -> bool:
+    """Whether it is short, and not because the tile's edge has cut it."""
+    return max(part.mask.shape) < _SPECK and part.box.within(core.grown(-1)) == part.box
 
 
 def score(beliefs: Belief, rule: ClassRule) -> float:

@@ -10,12 +10,12 @@ import numpy as np
 
 from damage_inst.core.defect import Box, Defect
 from damage_inst.detection.linking import Places, lie_in, pixel_points
-from damage_inst.detection.propose import score
+from damage_inst.detection.propose import DOUBTFUL, score
 from damage_inst.detection.sight import Belief, Sight, as_belief, padded
 from damage_inst.detection.spec import Predictor
 
 _WINDOW = 256  # pixels a side, as in training
-_OTHER_PLACES = (0.2, 0.8)  # along a candidate, where windows are tried if its plainest part is not confirmed
+_OTHER_PLACES = (0.2, 0.8)  # along a candidate, where windows are tried if its plainest part stays in doubt
 _MARGIN = 48  # a place nearer than this to a window's edge needs a window of its own
 
 
@@ -36,7 +36,7 @@ class Verifier:
             window = self._window_on(place)
             columns, rows = (points[lie_in(points, window)] - window[:2]).T
             best = max(best, score(self._windows[window][index][rows, columns], rule))
-            if best >= spec.reporting_line(candidate.cls):
+            if not DOUBTFUL <= best < spec.reporting_line(candidate.cls):
                 break
         return replace(candidate, score=best)
 

@@ -62,6 +62,17 @@ def test_only_what_the_whole_network_confirms_is_reported():
     assert [(each.y, each.score) for each in doubtful] == [(500, pytest.approx(0.56, abs=0.02))]
 
 
+def test_after_many_false_lines_the_rest_are_left_in_doubt_but_real_ones_go_on():
+    pixels = wall()
+    for row in range(50, 700, 100):
+        pixels[row, 50 : 950 - row] = CRACKED
+    assert len(Detector(TwoNetworks())(pixels)) == 7
+    pixels[(pixels == CRACKED).all(axis=2)] = CABLE
+    network = TwoNetworks()
+    findings, doubtful = Detector(network).candidates(pixels)
+    assert (findings, len(doubtful)) == ([], 4) and network.windows <= 3
+
+
 def test_a_class_without_a_rule_is_verified_too():
     pixels = wall()
     pixels[100, 50:950], pixels[300, 50:950] = CRACKED, CABLE
