@@ -1,9 +1,14 @@
+import signal
+
 import pytest
 from helpers import tiny
 from hypothesis import HealthCheck, settings
 
 import damage_inst
 from damage_inst.synthetic import write_scenes
+
+# A shell's background job ignores Ctrl+C, and so would the commands that some tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "quick",
