@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from damage_inst.core.classes import DamageClass
 from damage_inst.core.defect import Box, Defect, Mask, as_bytes, components, paint
 from damage_inst.core.pieces import join
-from damage_inst.detection.linking import Places, lie_in, pixel_points
+from damage_inst.detection.linking import Places, pixel_points
 from damage_inst.detection.outlines import in_photo, mean_width
 from damage_inst.detection.propose import DOUBTFUL, propose
 from damage_inst.detection.sight import Sight
@@ -72,10 +72,9 @@ def _voucher(
         findings = [each for each in defects if each.cls == candidate.cls and spec.reports(each)]
         if not findings:
             continue
-        points = _pixels_in(other, candidate, sight)
+        columns, rows = _pixels_in(other, candidate, sight).T
         for finding in findings:
-            columns, rows = (points[lie_in(points, finding.box)] - finding.box[:2]).T
-            if finding.mask[rows, columns].sum() >= _VOUCHED * len(points):
+            if finding.holds(columns, rows).mean() >= _VOUCHED:
                 return finding
     return None
 
