@@ -24,6 +24,7 @@ from damage_inst.training.predictor import TorchPredictor
 from damage_inst.training.quantising import MID_GREY, calibration_crops, for_8_bits, quantised, sample_photos
 
 _MIN_AGREEMENT = {False: 0.98, True: 0.8}  # by whether the weights were rounded to 8 bits
+_MIN_OVERALL = {False: 0.98, True: 0.85}  # the same for all findings together, with no allowance for specks
 _CHECKED_PHOTOS = 24
 _DENSE_AXES = {"pixels": {0: "height", 1: "width"}, "logits": {1: "height", 2: "width"}}
 
@@ -61,9 +62,11 @@ def export(run: Path | str, *, out: Path | str, int8: Paths = (), options: Seque
         overall, checks = compare(
             TorchPredictor(model, spec), OnnxPredictor(scratch, "cpu"), photos, not int8
         )
-        if short := [
-            f"{name}, {iou:.3f}" for name, iou in checks.items() if iou < _MIN_AGREEMENT[bool(int8)]
-        ]:
+        rounded = bool(int8)
+        short = [f"{name}, {iou:.3f}" for name, iou in checks.items() if iou < _MIN_AGREEMENT[rounded]]
+        if overall is not None and overall < _MIN_OVERALL[rounded]:
+            short.append(f"overall, {overall:.3f}")
+        if short:
             raise InputError(f"{run}: as ONNX it departs from PyTorch ({'; '.join(short)}). Nothing written.")
     return Export(out, overall, checks)
 

@@ -1,6 +1,7 @@
 """The shipped model, on generated scenes."""
 
 import zlib
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -55,6 +56,12 @@ def test_it_finds_each_class_where_it_was_drawn(scene, found):
     (crack, *patches), (true_crack, *true_patches) = found, masks_of(scene.defects)
     assert crack[true_crack].mean() > 0.8
     assert min(map(iou, patches, true_patches)) > 0.7
+
+
+def test_tiles_agree_with_one_pass(scene, found):
+    whole = damage_inst.load_model()
+    whole.spec = replace(whole.spec, size=2048)
+    assert min(map(iou, found, masks_of(whole(scene.pixels)))) > 0.9
 
 
 @pytest.mark.parametrize("zoom", [0.5, 2])
